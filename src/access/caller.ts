@@ -1,0 +1,39 @@
+import type { NamedTool, ToolInput } from '../tool/tool.js'
+
+/** Who is asking. A caller without a key holds only the scopes that it is given. */
+export interface Caller {
+  /** The key's id or the token's subject. */
+  id?: string
+  scopes: readonly string[]
+  /** Confines the caller to one profile. */
+  profile?: string
+}
+
+/** Data that a request brings for the hooks. It is the caller's word, unchecked. */
+export type Attributes = Record<string, unknown>
+
+/** Adds tools to `included`, for one request. */
+export type Provider = (
+  caller: Caller,
+  attributes: Attributes,
+) => ToolInput[] | Promise<ToolInput[]>
+
+/** The application's own rules. */
+export interface AccessHooks {
+  /** Runs for every tool on every request. Anything but `true`, or a throw, hides the tool. */
+  canAccess?: (
+    tool: NamedTool,
+    caller: Caller,
+    attributes: Attributes,
+  ) => boolean | Promise<boolean>
+  providers?: Provider[]
+}
+
+export const NOBODY: Caller = { scopes: [] }
+
+/** The caller as it acts for an end user. A request can narrow scopes, and never widen them. */
+export function narrowed(caller: Caller, scopes: readonly string[] | undefined): Caller {
+  return scopes
+    ? { ...caller, scopes: caller.scopes.filter((scope) => scopes.includes(scope)) }
+    : caller
+}

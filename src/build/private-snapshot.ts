@@ -1,0 +1,41 @@
+import type { Catalog } from '../catalog/catalog.js'
+import { hasCode } from '../common/errors.js'
+import { textId } from '../common/hash.js'
+import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
+import { openSnapshot, type Snapshot } from '../snapshot/open.js'
+import { readPointer } from '../state/pointer.js'
+import { resetRecord } from '../state/record.js'
+import { storeWithin } from '../store/store.js'
+import { commit } from './commit.js'
+import { type CompileOptions, compile, inputsId } from './compile.js'
+
+/**
+ * The snapshot of a catalog, from the store or built now. It lives under a pointer of its own, so
+ * the published snapshot and other catalogs' are never touched.
+ *
+ * @param owner Tells this catalog from others in the store, and stays the same when it is edited.
+ */
+export async function privateSnapshot(
+  catalog: Catalog,
+  owner: string,
+  options: CompileOptions,
+): Promise<{ snapshot: Snapshot; embedded: number }> {
+  const model = options.embedder.id
+  const own = storeWithin(options.store, `private/${textId(owner)}/`)
+  const inputs = await inputsId(catalog)
+  const seen = await readPointer(own, pointerName(model)).catch(async (error: unknown) => {
+    // All that a private record names can be built again.
+    if (!hasCode(error, 'store_damaged')) throw error
+    await resetRecord(own)
+    return undefined
+  })
+
+  const built = seen?.history.find((publication) => publication.inputs === inputs)
+  const stored = built && (await loadIntactSnapshot(own, built))
+  if (stored) return { snapshot: stored, embedded: 0 }
+
+  const compiled = await compile(catalog, options)
+  // Losing to another process is harmless: each serves the catalog that it read.
+  await commit(own, compiled, { model, seen, details: { tools: catalog.tools.length, inputs } })
+  return { snapshot: openSnapshot(compiled.id, compiled.bytes), embedded: compiled.embedded }
+}

@@ -1,0 +1,43 @@
+import { ToolsiftError } from '../common/errors.js'
+import { LIMITS } from '../common/limits.js'
+import type { Profile } from '../tool/profile.js'
+import type { NamedTool } from '../tool/tool.js'
+
+/** Everything that a snapshot is built from. */
+export interface Catalog {
+  /** In the order of their names, which are unique. */
+  tools: NamedTool[]
+  profiles: Map<string, Profile>
+  /** What was passed over, for the user to see. */
+  warnings: string[]
+}
+
+/** A tool and where it was found. The place is worked out only for a message. */
+export interface PlacedTool {
+  tool: NamedTool
+  place: () => string
+}
+
+/** Sorts tools by name. Exact repeats count once; two different tools with one name are refused. */
+export function uniqueTools(placed: readonly PlacedTool[]): NamedTool[] {
+  checkToolCount(placed.length, 'The catalog')
+  const byName = new Map<string, PlacedTool>()
+  for (const entry of placed) {
+    const { name } = entry.tool
+    const first = byName.get(name)
+    if (!first) byName.set(name, entry)
+    else if (JSON.stringify(first.tool) !== JSON.stringify(entry.tool)) {
+      const message = `Two different tools are named "${name}": at ${first.place()} and at ${entry.place()}. Rename one, or give them different sources.`
+      throw new ToolsiftError('invalid_catalog', message)
+    }
+  }
+  return [...byName.keys()].sort().map((name) => byName.get(name)!.tool)
+}
+
+export function checkToolCount(count: number, place: string): void {
+  if (count <= LIMITS.tools) return
+  throw new ToolsiftError(
+    'invalid_catalog',
+    `${place} holds more than ${LIMITS.tools} tools, which is the limit.`,
+  )
+}

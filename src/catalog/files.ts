@@ -1,0 +1,67 @@
+import { readdir, readFile, realpath, stat } from 'node:fs/promises'
+import { join, parse } from 'node:path'
+import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
+import { LIMITS } from '../common/limits.js'
+import type { Document } from './document.js'
+import { parseDocuments } from './parse.js'
+
+export interface CatalogFile {
+  path: string
+  /** The stem of a file that was met in a folder. */
+  source?: string
+}
+
+const CATALOG_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
+
+/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, or packages. */
+export function isIgnored(name: string): boolean {
+  return /^[.~#]/.test(name) || name === 'node_modules' || name === '__MACOSX'
+}
+
+/** The file at `path`, or the catalog files in that folder and the folders inside it. */
+export async function findCatalogFiles(path: string): Promise<CatalogFile[]> {
+  if (!(await explained(path, stat(path))).isDirectory()) return [{ path }]
+  const files = await filesIn(path, new Set())
+  if (files.length > 0) return files
+  throw new ToolsiftError(
+    'invalid_catalog',
+    `The folder ${path} holds no .json, .jsonc, .jsonl or .yaml file.`,
+  )
+}
+
+export async function readDocuments(path: string): Promise<Document[]> {
+  if ((await explained(path, stat(path))).size > LIMITS.catalogFileBytes) {
+    throw new ToolsiftError(
+      'invalid_catalog',
+      `${path} is larger than the limit of ${LIMITS.catalogFileBytes / 2 ** 20} MB.`,
+    )
+  }
+  return parseDocuments(await explained(path, readFile(path)), path)
+}
+
+async function filesIn(folder: string, visited: Set<string>): Promise<CatalogFile[]> {
+  // A link can lead back to a folder above it.
+  const real = await explained(folder, realpath(folder))
+  if (visited.has(real)) return []
+  visited.add(real)
+
+  const files: CatalogFile[] = []
+  for (const name of (await explained(folder, readdir(folder)))
+    .filter((it) => !isIgnored(it))
+    .sort()) {
+    const path = join(folder, name)
+    if ((await explained(path, stat(path))).isDirectory())
+      files.push(...(await filesIn(path, visited)))
+    else if (CATALOG_NAME.test(name)) files.push({ path, source: parse(name).name.normalize() })
+  }
+  return files
+}
+
+function explained<T>(path: string, reading: Promise<T>): Promise<T> {
+  return reading.catch((cause: unknown) => {
+    const fault = hasCode(cause, 'ENOENT')
+      ? 'does not exist'
+      : `cannot be read: ${messageOf(cause)}`
+    throw new ToolsiftError('invalid_catalog', `${path} ${fault}.`, { cause })
+  })
+}

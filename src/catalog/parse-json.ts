@@ -1,0 +1,82 @@
+import { findNodeAtLocation, parseTree, printParseErrorCode, visit } from 'jsonc-parser'
+import stripJsonComments from 'strip-json-comments'
+import { ToolsiftError } from '../common/errors.js'
+import { tooDeep } from '../common/json.js'
+import { LIMITS } from '../common/limits.js'
+import { type Document, positionIn } from './document.js'
+
+const LENIENT = { allowTrailingComma: true }
+
+/** Reads JSON or JSON Lines. Comments and trailing commas are allowed in both. */
+export function parseJson(text: string, file: string): Document[] {
+  const whole = tryJson(text)
+  if (whole !== undefined) return [documentOf(whole, text, file)]
+
+  const lines = text.split(/\r\n?|\n/)
+  const filled = lines.flatMap((line, i) =>
+    /^\s*(\/\/.*)?$/.test(line) ? [] : [{ line, number: i + 1 }],
+  )
+  // Either of the first two lines will do, so that a fault in one is still reported on its line.
+  const isLines = filled
+    .slice(0, 2)
+    .some(({ line }) => /^[[{]/.test(line) && tryLenientJson(line) !== undefined)
+  if (!isLines || filled[0]?.line.trim() === '[') return [parseLeniently(text, file)]
+  return filled.map(({ line, number }) => parseLeniently(line, file, number))
+}
+
+function parseLeniently(text: string, file: string, firstLine = 1): Document {
+  const value = tryLenientJson(text)
+  if (value === undefined) throw syntaxError(text, file, firstLine)
+  return documentOf(value, text, file, firstLine)
+}
+
+function tryLenientJson(text: string): unknown {
+  return tryJson(text) ?? tryJson(stripJsonComments(text, { trailingCommas: true }))
+}
+
+function tryJson(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+function documentOf(value: unknown, text: string, file: string, firstLine = 1): Document {
+  return {
+    value,
+    locate(path) {
+      const root = parseTree(text, [], LENIENT)
+      const node = root && findNodeAtLocation(root, [...path])
+      return positionIn(text, node?.offset ?? 0, file, firstLine)
+    },
+  }
+}
+
+/** `JSON.parse` does not always say where it failed. This slower parser does. */
+function syntaxError(text: string, file: string, firstLine: number): ToolsiftError {
+  const fault = (offset: number, what: string) =>
+    new ToolsiftError(
+      'invalid_catalog',
+      `${positionIn(text, offset, file, firstLine)}: not valid JSON: ${what}.`,
+    )
+  const checkDepth = (
+    _offset: number,
+    _length: number,
+    _line: number,
+    _column: number,
+    path: () => unknown[],
+  ) => {
+    if (path().length > LIMITS.nesting) throw tooDeep(file, 'invalid_catalog')
+  }
+  const onError = (code: number, offset: number) => {
+    throw fault(
+      offset,
+      printParseErrorCode(code)
+        .replace(/\B[A-Z]/g, ' $&')
+        .toLowerCase(),
+    )
+  }
+  visit(text, { onObjectBegin: checkDepth, onArrayBegin: checkDepth, onError }, LENIENT)
+  return fault(0, 'it holds a character that JSON does not allow')
+}

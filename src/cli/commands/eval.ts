@@ -1,0 +1,86 @@
+import type { Command } from 'commander'
+import type { Evaluation, Miss } from '../../search/evaluate.js'
+import {
+  catalogOption,
+  jsonOption,
+  modelOption,
+  numberFrom,
+  type SharedOptions,
+  scopesOption,
+  storeOption,
+} from '../options.js'
+import { count, note, percent, print, printJson } from '../output.js'
+import { showProgress } from '../progress.js'
+
+interface Options extends SharedOptions {
+  queries: string
+  minRecall?: number
+}
+
+const MISSES_SHOWN = 10
+const QUERY_LENGTH = 160
+
+export function addEval(program: Command): void {
+  program
+    .command('eval')
+    .description('measure search quality on labelled queries')
+    .addOption(catalogOption())
+    .requiredOption('-q, --queries <file>', 'lines of {"query": "…", "tools": ["…"]}')
+    .option('--min-recall <fraction>', 'exit with 1 if recall@5 is lower', numberFrom(0, 1))
+    .addOption(scopesOption())
+    .addOption(storeOption())
+    .addOption(modelOption())
+    .addOption(jsonOption())
+    .action(run)
+}
+
+async function run(options: Options): Promise<void> {
+  const { readLabelledQueries } = await import('../labelled-queries.js')
+  const { evaluate } = await import('../../search/evaluate.js')
+  const { openSearch } = await import('../open.js')
+  const queries = await readLabelledQueries(options.queries)
+  const result = await evaluate(await openSearch(options), queries, showProgress)
+
+  const { minRecall } = options
+  if (options.json) printJson(result)
+  else await printEvaluation(result, minRecall === undefined ? MISSES_SHOWN : result.misses.length)
+  if (minRecall !== undefined && result.recallAt5 < minRecall) {
+    note(`recall@5 is ${percent(result.recallAt5)}, below the bar of ${percent(minRecall)}.`)
+    process.exitCode = 1
+  }
+}
+
+async function printEvaluation(result: Evaluation, missesShown: number): Promise<void> {
+  const { printTable } = await import('../table.js')
+  const { misses, matches, tokens } = result
+  for (const miss of misses.slice(0, missesShown)) print(describeMiss(miss))
+  if (misses.length > missesShown)
+    print(
+      `… and ${count(misses.length - missesShown, 'more miss', 'more misses')}, which --json lists.\n`,
+    )
+  printTable(
+    ['measure', 'result', 'meaning'],
+    [
+      ['hit@1', percent(result.hitAt1), 'the first tool is a needed one'],
+      ['recall@5', percent(result.recallAt5), 'needed tools that are in the first five'],
+      ['complete@5', percent(result.completeAt5), 'every needed tool is in the first five'],
+      ['MRR', result.mrr.toFixed(3), 'mean of 1 / the rank of the first needed tool'],
+      [
+        'tokens saved',
+        percent(tokens.saved),
+        `about ${count(tokens.perSearch, 'token')} a search, of ${count(tokens.catalog, 'token')}`,
+      ],
+    ],
+  )
+  print('')
+  const levels = Object.entries(matches).map(([kind, { strong, weak, none }]) =>
+    [kind, strong, weak, none].map(String),
+  )
+  printTable(['queries', 'strong', 'weak', 'none'], levels)
+}
+
+function describeMiss({ query, missed, found }: Miss): string {
+  const wanted = missed.map(({ name, rank }) => (rank ? `${name} (rank ${rank})` : name))
+  const asked = [query].flat().join(' | ').replace(/\s+/g, ' ').slice(0, QUERY_LENGTH)
+  return `"${asked}"\n  missed  ${wanted.join(', ')}\n  found   ${found.join(', ') || 'nothing'}\n`
+}

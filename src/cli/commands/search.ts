@@ -1,0 +1,121 @@
+import { type Command, Option } from 'commander'
+import { LIMITS } from '../../common/limits.js'
+import type { SearchReply } from '../../search/reply.js'
+import { FORMATS, type Format } from '../../tool/formats.js'
+import {
+  catalogOption,
+  jsonOption,
+  listOption,
+  modelOption,
+  numberFrom,
+  type SharedOptions,
+  scopesOption,
+  storeOption,
+} from '../options.js'
+import { note, print, printJson } from '../output.js'
+
+interface Options extends SharedOptions {
+  limit?: number
+  context?: string
+  profile?: string
+  source?: string[]
+  category?: string[]
+  tag?: string[]
+  readOnly?: boolean
+  exclude?: string[]
+  minScore?: number
+  dropOff?: number
+  maxTokens?: number
+  format?: Format
+  explain?: boolean
+}
+
+export function addSearch(program: Command): void {
+  program
+    .command('search')
+    .description('find the tools for a task')
+    .usage('"QUERY" ["QUERY"…] [options]')
+    .argument('<query...>', 'the task in quotes, or one query for each step')
+    .addOption(catalogOption())
+    .option(
+      '-n, --limit <count>',
+      'how many tools (default: 5)',
+      numberFrom(1, LIMITS.results, { whole: true }),
+    )
+    .option('--context <text>', 'the user’s own message, blended in')
+    .option('--profile <name>', 'keep to a profile’s tools')
+    .addOption(listOption('--source <list>', 'keep to these sources'))
+    .addOption(listOption('--category <list>', 'keep to these categories'))
+    .addOption(listOption('--tag <list>', 'keep to tools with any of these tags'))
+    .option('--read-only', 'keep to read-only tools')
+    .addOption(listOption('--exclude <list>', 'leave these tools out'))
+    .option('--min-score <score>', 'drop tools that score lower', numberFrom(0, 2))
+    .option('--drop-off <share>', 'drop tools below this share of the best score', numberFrom(0, 1))
+    .option(
+      '--max-tokens <count>',
+      'a budget for the definitions',
+      numberFrom(1, 10_000_000, { whole: true }),
+    )
+    .addOption(
+      new Option('--format <provider>', 'the shape of definitions in --json').choices(FORMATS),
+    )
+    .option('--explain', 'show the parts of each score')
+    .addOption(scopesOption())
+    .addOption(storeOption())
+    .addOption(modelOption())
+    .addOption(jsonOption())
+    .action(run)
+}
+
+async function run(queries: string[], options: Options, command: Command): Promise<void> {
+  if (queries.some((query) => query.trim() === '')) command.error('error: the query is empty')
+  const { limit, context, profile, exclude, minScore, dropOff, maxTokens, format, explain } =
+    options
+  const { source: sources, category: categories, tag: tags, readOnly } = options
+  const filter =
+    sources || categories || tags || readOnly ? { sources, categories, tags, readOnly } : undefined
+  // Single words can only be one query that was typed without quotes.
+  const query = queries.some((text) => /\s/.test(text)) ? queries : queries.join(' ')
+  const request = {
+    query,
+    limit,
+    context,
+    profile,
+    filter,
+    exclude,
+    minScore,
+    dropOff,
+    maxTokens,
+    explain,
+  }
+
+  const { openSearch } = await import('../open.js')
+  const search = await openSearch(options)
+  if (options.json) printJson(await search.search({ ...request, format }))
+  else await printReply(await search.search(request))
+}
+
+async function printReply({
+  match,
+  tools,
+  included,
+  hint,
+  degraded = [],
+}: SearchReply): Promise<void> {
+  const [{ printTable }, { DEGRADED }] = await Promise.all([
+    import('../table.js'),
+    import('../../search/reply.js'),
+  ])
+  const parts = Object.keys(tools[0]?.explain ?? {})
+  const rows = tools.map(({ name, score, explain = {}, definition }) => [
+    name,
+    ...[score, ...Object.values<number>(explain)].map((value) => value.toFixed(2)),
+    definition.description,
+  ])
+  if (hint) print(hint)
+  else printTable(['tool', 'score', ...parts, 'description'], rows)
+  if (included.length > 0)
+    print(`\nAlways included: ${included.map(({ name }) => name).join(', ')}`)
+  if (match === 'weak') note('\nA weak match: the catalog may have no tool for this.')
+  for (const reason of degraded) note(`warning: ${DEGRADED[reason]}`)
+}

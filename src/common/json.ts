@@ -1,0 +1,42 @@
+import { type ErrorCode, ToolsiftError } from './errors.js'
+import { LIMITS } from './limits.js'
+
+export type JsonObject = Record<string, unknown>
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+export function tooDeep(place: string, code: ErrorCode): ToolsiftError {
+  return new ToolsiftError(
+    code,
+    `${place} is circular, or nests deeper than the limit of ${LIMITS.nesting} levels.`,
+  )
+}
+
+/**
+ * Refuses a value that nests too deeply for the code that walks it.
+ *
+ * @param mostCharacters About how long its JSON may be. YAML aliases can make a small file huge.
+ */
+export function checkShape(
+  value: unknown,
+  place: string,
+  code: ErrorCode,
+  mostCharacters = Number.POSITIVE_INFINITY,
+): void {
+  let characters = 0
+  const visit = (inner: unknown, depth: number) => {
+    characters += typeof inner === 'string' ? inner.length + 2 : 2
+    if (characters > mostCharacters) {
+      throw new ToolsiftError(
+        code,
+        `${place} expands past the limit of ${mostCharacters} characters for its size.`,
+      )
+    }
+    if (typeof inner !== 'object' || inner === null) return
+    if (depth > LIMITS.nesting) throw tooDeep(place, code)
+    for (const key in inner) visit((inner as JsonObject)[key], depth + 1)
+  }
+  visit(value, 1)
+}

@@ -1,0 +1,11 @@
+/** Every stated limit on input. `docs/api.md` lists them for users. */
+export const LIMITS = {
+  requestBytes: 1024 * 1024,
+  queries: 16,
+  results: 100,
+  /** Inference blocks the event loop, so the text is capped in place of the time. */
+  embeddedTokens: 512,
+  catalogFileBytes: 100 * 1024 * 1024,
+  tools: 200_000,
+  nesting: 128,
+} as const

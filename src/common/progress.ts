@@ -1,0 +1,9 @@
+/** One report on long work. A task is over when `done` reaches `total`. */
+export interface Progress {
+  task: string
+  unit: 'bytes' | 'tools' | 'queries'
+  done: number
+  total: number
+}
+
+export type OnProgress = (progress: Progress) => void

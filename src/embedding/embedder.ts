@@ -1,0 +1,50 @@
+import { messageOf, ToolsiftError } from '../common/errors.js'
+
+/** Some models mark queries and documents differently. */
+export type TextKind = 'query' | 'document'
+
+/** Anything that turns texts into vectors. */
+export interface Embedder {
+  /** Names the model. Stored vectors are kept under it, so change it whenever the vectors would. */
+  id: string
+  /** One vector for each text, in order. They need not be normalised. */
+  embed(texts: string[], kind: TextKind): Promise<ArrayLike<number>[]> | ArrayLike<number>[]
+  close?(): Promise<void>
+}
+
+/** Calls the embedder and checks its answer, since a bad vector would be stored and reused. */
+export async function embedTexts(
+  embedder: Embedder,
+  texts: string[],
+  kind: TextKind,
+): Promise<Float32Array[]> {
+  const fault = (what: string) =>
+    new ToolsiftError('invalid_model', `Model "${embedder.id}" ${what}.`)
+  let answer: ArrayLike<number>[]
+  try {
+    answer = await embedder.embed(texts, kind)
+  } catch (cause) {
+    if (cause instanceof ToolsiftError) throw cause
+    throw new ToolsiftError(
+      'model_unavailable',
+      `Model "${embedder.id}" failed: ${messageOf(cause)}`,
+      { cause },
+    )
+  }
+  if (!Array.isArray(answer) || answer.length !== texts.length) {
+    throw fault(`did not return one vector for each of ${texts.length} texts`)
+  }
+  return answer.map((values) => {
+    const vector = new Float32Array(typeof values === 'object' ? values : [])
+    if (vector.length === 0 || !vector.every(Number.isFinite)) {
+      throw fault('returned a vector that is not a list of finite numbers')
+    }
+    return vector
+  })
+}
+
+export function checkDimensions(model: string, vector: Float32Array, expected: number): void {
+  if (vector.length === expected) return
+  const message = `Model "${model}" gave vectors of ${expected} numbers, and now one of ${vector.length}. Another model needs another id.`
+  throw new ToolsiftError('invalid_model', message)
+}

@@ -1,0 +1,31 @@
+import type { Caller } from '../access/caller.js'
+import { ToolsiftError } from '../common/errors.js'
+
+/** Says who sent a request, or throws to refuse it. Undefined stands for the service's own default caller. */
+export type Authenticate = (request: Request) => Caller | undefined | Promise<Caller | undefined>
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname)
+}
+
+/**
+ * Lets in programs on this machine, with no key. A web page can reach a loopback server too, so
+ * `Host` must be a loopback name (against DNS rebinding), and `Origin`, if sent, this server's own.
+ */
+export const localOnly: Authenticate = (request) => {
+  const { hostname, host } = new URL(request.url)
+  if (!isLoopback(hostname)) {
+    throw new ToolsiftError(
+      'forbidden',
+      'This server has no keys, so it answers only at localhost.',
+    )
+  }
+  const origin = request.headers.get('origin')
+  if (origin !== null && origin.replace(/^https?:\/\//, '') !== host) {
+    throw new ToolsiftError(
+      'forbidden',
+      'This server has no keys, so it does not answer pages from another origin.',
+    )
+  }
+  return undefined
+}

@@ -1,0 +1,35 @@
+import type { Context } from 'hono'
+import type { ContentfulStatusCode } from 'hono/utils/http-status'
+import { type ErrorCode, ToolsiftError } from '../common/errors.js'
+
+export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
+  invalid_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  conflict: 409,
+  build_refused: 409,
+  body_too_large: 413,
+  invalid_catalog: 503,
+  invalid_model: 503,
+  model_unavailable: 503,
+  store_unavailable: 503,
+  store_damaged: 503,
+  no_snapshot: 503,
+}
+
+/** The one place where an error becomes a reply. The text of an unforeseen one stays on the server. */
+export function errorReply(
+  error: unknown,
+  c: Context,
+  onError: (error: unknown) => void,
+): Response {
+  const known = error instanceof ToolsiftError
+  const status = known ? STATUS[error.code] : 500
+  if (status >= 500) onError(error)
+  const { code, message } = known
+    ? error
+    : { code: 'internal', message: 'Something went wrong. The server’s log has the cause.' }
+  return c.json({ error: { code, message } }, status)
+}

@@ -1,0 +1,60 @@
+import type { AccessHooks } from '../access/caller.js'
+import type { CatalogOptions } from '../catalog/load.js'
+import { ToolsiftError } from '../common/errors.js'
+import { followSnapshot } from '../search/follow-snapshot.js'
+import { createQueryEncoder } from '../search/query-encoder.js'
+import { createSearchService, type SearchService } from '../search/service.js'
+import { followRecord } from '../state/follow-record.js'
+import { type Loaded, openOwnCatalog } from './own-catalog.js'
+import { openParts, type PartOptions } from './parts.js'
+
+export interface ToolSearchOptions extends CatalogOptions, PartOptions, AccessHooks {
+  /** The scopes of a call that names no caller. Default: none. */
+  scopes?: readonly string[]
+}
+
+export interface ToolSearch extends SearchService {
+  /** What the last good load of the catalog did. Undefined when following a store. */
+  readonly loaded: Loaded | undefined
+  /** Reads the catalog again. If that fails, it throws, and the last good one keeps serving. */
+  reload(): Promise<Loaded>
+  /** Frees the model. */
+  close(): Promise<void>
+}
+
+/**
+ * Tool search in this process. With `catalog` or `tools` it indexes them, embedding only what the
+ * store has not seen. With neither, it follows what `toolsift build` publishes to the store.
+ *
+ * @example
+ * const search = await createToolSearch({ catalog: './tools' })
+ * const { tools } = await search.search({ query: 'refund the last invoice' })
+ */
+export async function createToolSearch(options: ToolSearchOptions = {}): Promise<ToolSearch> {
+  const { catalog, tools, scopes = [], canAccess, providers } = options
+  const parts = await openParts(options)
+  const { store, embedder } = parts
+  const own = catalog !== undefined || tools ? await openOwnCatalog(options, parts) : undefined
+
+  return {
+    ...createSearchService({
+      served:
+        own?.served ?? followSnapshot({ store, model: embedder.id, record: followRecord(store) }),
+      encode: createQueryEncoder(embedder),
+      defaultCaller: { scopes },
+      canAccess,
+      providers,
+    }),
+    get loaded() {
+      return own?.loaded()
+    },
+    async reload() {
+      if (own) return own.reload()
+      throw new ToolsiftError(
+        'invalid_request',
+        'There is no catalog to reload: this search follows the store.',
+      )
+    },
+    close: parts.close,
+  }
+}

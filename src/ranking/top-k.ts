@@ -1,0 +1,38 @@
+/** The `k` listed tools with the highest scores, best first. A tie goes to the one listed first. */
+export function topK(scores: Float32Array, list: Uint32Array, k: number): number[] {
+  const best: number[] = []
+  let floor = Number.NEGATIVE_INFINITY
+  for (let i = 0; i < list.length; i++) {
+    const tool = list[i]!
+    const score = scores[tool]!
+    if (score <= floor) continue
+    let place = best.length
+    while (place > 0 && scores[best[place - 1]!]! < score) place--
+    best.splice(place, 0, tool)
+    if (best.length > k) best.pop()
+    if (best.length === k) floor = scores[best[k - 1]!]!
+  }
+  return best
+}
+
+/** The highest score among the listed tools, or 0 if none is positive. */
+export function bestOf(scores: Float32Array, list: Uint32Array): number {
+  let best = 0
+  for (let i = 0; i < list.length; i++) {
+    const score = scores[list[i]!]!
+    if (score > best) best = score
+  }
+  return best
+}
+
+/** Whether a tool is in a list, which is in rising order. */
+export function isListed(list: Uint32Array, tool: number): boolean {
+  let low = 0
+  let high = list.length
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (list[middle]! < tool) low = middle + 1
+    else high = middle
+  }
+  return list[low] === tool
+}

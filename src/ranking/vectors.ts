@@ -1,0 +1,64 @@
+/** A unit vector as int8 values; multiplying by `scale` gives it back. */
+export interface Quantized {
+  values: Int8Array
+  scale: number
+}
+
+/** One quantized vector a tool, end to end. */
+export interface VectorTable {
+  rows: Int8Array
+  scales: Float32Array
+}
+
+/** The SIMD scan reads this many values a step, so rows are padded to a multiple of it. */
+const ROW_STEP = 16
+
+export function rowWidth(dimensions: number): number {
+  return Math.ceil(dimensions / ROW_STEP) * ROW_STEP
+}
+
+export function lengthOf(vector: Float32Array): number {
+  let squares = 0
+  for (let i = 0; i < vector.length; i++) squares += vector[i]! * vector[i]!
+  return Math.sqrt(squares)
+}
+
+export function unit(vector: Float32Array): Float32Array {
+  const length = lengthOf(vector) || 1
+  return vector.map((value) => value / length)
+}
+
+export function weightedSum(
+  parts: readonly { vector: Float32Array; weight: number }[],
+): Float32Array {
+  const sum = new Float32Array(parts[0]?.vector.length ?? 0)
+  for (const { vector, weight } of parts) {
+    for (let i = 0; i < sum.length; i++) sum[i]! += weight * vector[i]!
+  }
+  return sum
+}
+
+export function quantize(vector: Float32Array): Quantized {
+  const values = new Int8Array(vector.length)
+  return { values, scale: Math.fround(quantizeInto(values, vector, 127)) }
+}
+
+/** Rounds `vector` into `target` with its largest value at ±`peak`, and returns the scale. */
+export function quantizeInto(
+  target: Int8Array | Int16Array,
+  vector: Float32Array,
+  peak: number,
+): number {
+  let largest = 0
+  for (let i = 0; i < vector.length; i++) largest = Math.max(largest, Math.abs(vector[i]!))
+  const scale = largest / peak || 1
+  for (let i = 0; i < vector.length; i++) target[i] = Math.round(vector[i]! / scale)
+  return scale
+}
+
+export function packVectors(vectors: readonly Quantized[], dimensions: number): VectorTable {
+  const width = rowWidth(dimensions)
+  const rows = new Int8Array(vectors.length * width)
+  for (const [row, { values }] of vectors.entries()) rows.set(values, row * width)
+  return { rows, scales: Float32Array.from(vectors, ({ scale }) => scale) }
+}

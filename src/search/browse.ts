@@ -1,0 +1,62 @@
+import type * as z from 'zod'
+import { VERSION } from '../common/version.js'
+import type { Format } from '../tool/formats.js'
+import type { NamedTool } from '../tool/tool.js'
+import { type ListReply, type LoadReply, replyEnd, type StatusReply, toResult } from './reply.js'
+import type { listRequest, loadRequest } from './request.js'
+import type { Served } from './served.js'
+import { findByName, selectable, type View } from './view.js'
+
+/** The cursor is the last name given, so paging survives a new snapshot. */
+export function listTools(
+  { cursor, limit, format, detail }: z.output<typeof listRequest>,
+  { snapshot, degraded }: Served,
+  view: View,
+): ListReply<Format> {
+  const all = selectable(view)
+  const rest = cursor ? all.filter((tool) => snapshot.cards()[tool]!.name > cursor) : all
+  const tools = Array.from(rest.subarray(0, limit), (tool) =>
+    toResult(snapshot.tool(tool), format, detail),
+  )
+  return {
+    tools,
+    total: all.length,
+    ...(rest.length > limit && { nextCursor: tools.at(-1)!.name }),
+    ...replyEnd(snapshot.id, degraded),
+  }
+}
+
+export function loadTools(
+  { names, format, detail }: z.output<typeof loadRequest>,
+  { snapshot, degraded }: Served,
+  view: View,
+): LoadReply<Format> {
+  const found = new Map<string, NamedTool>()
+  const missing: string[] = []
+  for (const name of new Set(names)) {
+    const number = findByName(snapshot, view, name)
+    const tool =
+      view.provided.find((it) => it.name === name) ??
+      (number === undefined ? undefined : snapshot.tool(number))
+    if (tool) found.set(tool.name, tool)
+    else missing.push(name)
+  }
+  const tools = [...found.values()].map((tool) => toResult(tool, format, detail))
+  return { tools, missing, ...replyEnd(snapshot.id, degraded) }
+}
+
+export function statusOf({ snapshot, degraded }: Served, view: View): StatusReply {
+  const visible = selectable(view)
+  const counts = new Map<string, number>()
+  for (const tool of visible) {
+    const { source } = snapshot.cards()[tool]!
+    if (source) counts.set(source, (counts.get(source) ?? 0) + 1)
+  }
+  return {
+    version: VERSION,
+    model: snapshot.model,
+    tools: visible.length,
+    sources: [...counts].map(([name, tools]) => ({ name, tools })),
+    ...replyEnd(snapshot.id, degraded),
+  }
+}

@@ -1,0 +1,37 @@
+import { LIMITS } from '../common/limits.js'
+import { checkDimensions } from '../embedding/embedder.js'
+import type { EmbeddedStep } from '../ranking/score.js'
+import { countTokens, splitSteps } from '../ranking/steps.js'
+import type { Snapshot } from '../snapshot/open.js'
+import type { QueryEncoder } from './query-encoder.js'
+import type { Degraded } from './reply.js'
+
+/** Splits each text into steps and embeds them, within the tokens that one request may use. */
+export async function readQueries(
+  texts: readonly string[],
+  encode: QueryEncoder,
+  snapshot: Snapshot,
+): Promise<{ queries: EmbeddedStep[][]; degraded: Degraded[] }> {
+  const budgets = shareOut(texts.map((text) => countTokens(text, LIMITS.embeddedTokens)))
+  const split = texts.map((text, i) => splitSteps(text, budgets[i]!))
+  const queries: EmbeddedStep[][] = split.map(({ steps }) => steps)
+  const steps = queries.flat()
+  const vectors = await encode(steps.map(({ text }) => text))
+  steps.forEach((step, i) => {
+    step.vector = vectors[i]!
+    checkDimensions(snapshot.model, step.vector, snapshot.dimensions)
+  })
+  return { queries, degraded: split.some(({ cut }) => cut) ? ['query_cut'] : [] }
+}
+
+/** Short texts get all that they need, and long ones share the rest equally. */
+function shareOut(needs: readonly number[]): number[] {
+  const budgets: number[] = []
+  let left: number = LIMITS.embeddedTokens
+  const shortestFirst = [...needs.keys()].sort((a, b) => needs[a]! - needs[b]!)
+  shortestFirst.forEach((text, served) => {
+    budgets[text] = Math.floor(left / (needs.length - served))
+    left -= Math.min(budgets[text], needs[text]!)
+  })
+  return budgets
+}

@@ -1,0 +1,169 @@
+import { LRUCache } from 'lru-cache'
+import { type AccessHooks, type Attributes, type Caller, narrowed } from '../access/caller.js'
+import { compileRules, type Rules } from '../access/rules.js'
+import { ToolsiftError } from '../common/errors.js'
+import { lazy } from '../common/once.js'
+import { toolsCalled } from '../ranking/names.js'
+import { isListed } from '../ranking/top-k.js'
+import { allTools, type Snapshot } from '../snapshot/open.js'
+import { nameTool } from '../tool/name.js'
+import type { NamedTool } from '../tool/tool.js'
+import type { AccessRequest } from './request.js'
+import type { Served } from './served.js'
+
+/** What one request may see. Every route answers from this and nothing else. Numbers rise. */
+export interface View {
+  searchable: Uint32Array
+  pinned: Uint32Array
+  system: Uint32Array
+  /** From the application's providers. */
+  provided: NamedTool[]
+}
+
+type Sorted = Omit<View, 'provided'>
+
+/** Bounds the sorted lists kept for one snapshot: so many, and so many tool numbers in all. */
+const SORTINGS_KEPT = { max: 256, maxSize: 4_000_000 }
+
+const memos = new WeakMap<
+  Snapshot,
+  { sortings: LRUCache<string, Sorted>; tools: () => NamedTool[] }
+>()
+
+export async function viewOf(
+  served: Served,
+  requester: Caller,
+  request: AccessRequest,
+  hooks: AccessHooks,
+): Promise<View> {
+  const { snapshot } = served
+  const caller = narrowed(requester, request.scopes)
+  const attributes = request.attributes ?? {}
+  const rules = rulesOf(served, caller, request)
+  if (!rules) return { ...sort(0, () => 'profile'), provided: [] }
+
+  const { searchable, pinned, system } = sortTools(snapshot, rules)
+  const provided = await provide(hooks, caller, attributes, rules)
+  const { canAccess } = hooks
+  if (!canAccess) return { searchable, pinned, system, provided }
+
+  const tools = memoOf(snapshot).tools()
+  const allows = (tool: NamedTool) => ask(() => canAccess(tool, caller, attributes))
+  const allowed = async (list: Uint32Array) => {
+    const answers = await settle(Array.from(list, (number) => allows(tools[number]!)))
+    return list.filter((_, i) => answers[i])
+  }
+  const providedAnswers = await settle(provided.map(allows))
+  return {
+    searchable: await allowed(searchable),
+    pinned: await allowed(pinned),
+    system: await allowed(system),
+    provided: provided.filter((_, i) => providedAnswers[i]),
+  }
+}
+
+/** The visible tool that a model calls by this name, or else the only one published under it. */
+export function findByName(snapshot: Snapshot, view: View, name: string): number | undefined {
+  const lists = [view.searchable, view.pinned, view.system]
+  const called = [...toolsCalled(snapshot.names, name)].filter((tool) =>
+    lists.some((list) => isListed(list, tool)),
+  )
+  if (called.length === 1) return called[0]
+  return called.find((tool) => snapshot.cards()[tool]!.name === name)
+}
+
+/** The tools that can be browsed: all but the system tools. */
+export function selectable({ searchable, pinned }: View): Uint32Array {
+  return pinned.length > 0 ? new Uint32Array([...searchable, ...pinned]).sort() : searchable
+}
+
+/** Undefined when the caller's own profile no longer exists: then it sees nothing. */
+function rulesOf(
+  { profiles }: Served,
+  caller: Caller,
+  { profile, purposes, filter }: AccessRequest,
+): Rules | undefined {
+  if (caller.profile !== undefined && !profiles.has(caller.profile)) return undefined
+  if (profile !== undefined && !profiles.has(profile)) {
+    throw new ToolsiftError('not_found', `There is no profile named ${JSON.stringify(profile)}.`)
+  }
+  const names = [caller.profile, profile].filter((name) => name !== undefined)
+  return {
+    scopes: caller.scopes,
+    profiles: names.map((name) => profiles.get(name)!),
+    purposes,
+    filter,
+  }
+}
+
+function sortTools(snapshot: Snapshot, rules: Rules): Sorted {
+  const seesAll = !snapshot.restricted && rules.profiles.length === 0 && !rules.filter
+  const key = seesAll ? '' : JSON.stringify(rules)
+  const { sortings } = memoOf(snapshot)
+  let sorted = sortings.get(key)
+  if (!sorted) {
+    const judge = compileRules(rules)
+    sorted = sort(
+      snapshot.toolCount,
+      seesAll ? () => 'searchable' : (tool) => judge(snapshot.cards()[tool]!),
+    )
+    sortings.set(key, sorted, { size: 1 + key.length + snapshot.toolCount })
+  }
+  return sorted
+}
+
+function sort(toolCount: number, verdictOn: (tool: number) => string): Sorted {
+  const lists: Record<string, number[]> = { searchable: [], pinned: [], system: [] }
+  for (let tool = 0; tool < toolCount; tool++) lists[verdictOn(tool)]?.push(tool)
+  return {
+    searchable: new Uint32Array(lists.searchable!),
+    pinned: new Uint32Array(lists.pinned!),
+    system: new Uint32Array(lists.system!),
+  }
+}
+
+function memoOf(snapshot: Snapshot) {
+  let memo = memos.get(snapshot)
+  if (!memo) {
+    memo = {
+      sortings: new LRUCache<string, Sorted>(SORTINGS_KEPT),
+      tools: lazy(() => allTools(snapshot)),
+    }
+    memos.set(snapshot, memo)
+  }
+  return memo
+}
+
+/** Provided tools are handed over as system tools are, so scopes and purposes bind them. */
+async function provide(
+  { providers = [] }: AccessHooks,
+  caller: Caller,
+  attributes: Attributes,
+  rules: Rules,
+): Promise<NamedTool[]> {
+  if (providers.length === 0) return []
+  const judge = compileRules(rules)
+  const given = await Promise.all(providers.map((provider) => provider(caller, attributes)))
+  return given
+    .flat()
+    .map((tool) => nameTool({ description: '', inputSchema: { type: 'object' }, ...tool }))
+    .filter((tool) => judge({ ...tool, system: true }) === 'system')
+}
+
+/** A hook's answer, where anything but `true` is a no. It stays synchronous if the hook is. */
+function ask(hook: () => boolean | PromiseLike<boolean>): boolean | Promise<boolean> {
+  try {
+    const answer = hook()
+    if (typeof answer === 'boolean') return answer
+    return Promise.resolve(answer).then(
+      (later) => later === true,
+      () => false,
+    )
+  } catch {
+    return false
+  }
+}
+
+function settle(answers: (boolean | Promise<boolean>)[]): boolean[] | Promise<boolean[]> {
+  return answers.every((answer) => typeof answer === 'boolean') ? answers : Promise.all(answers)
+}

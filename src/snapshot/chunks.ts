@@ -1,0 +1,73 @@
+import { type Bytes, joinBytes } from '../common/bytes.js'
+import { hasCode, ToolsiftError } from '../common/errors.js'
+import { contentId } from '../common/hash.js'
+import { inParallel } from '../common/parallel.js'
+import type { Store } from '../store/store.js'
+import { openSnapshot, type Snapshot } from './open.js'
+import { FORMAT_VERSION } from './sections.js'
+
+/** Enough to find a stored snapshot and check it. */
+export interface SnapshotRef {
+  id: string
+  bytes: number
+}
+
+export const SNAPSHOTS = 'snapshots/'
+/** Part of the format. Far under a remote store's request limit, even in base64. */
+const CHUNK_BYTES = 1024 * 1024
+
+export const snapshotFolder = (id: string) => `${SNAPSHOTS}${id}/`
+
+/** Code reads only the snapshots of its own format and model, so each pair has its own pointer. */
+export const pointerName = (model: string) => `v${FORMAT_VERSION}:${model}`
+
+function chunksOf({ id, bytes }: SnapshotRef) {
+  return Array.from({ length: Math.ceil(bytes / CHUNK_BYTES) }, (_, i) => ({
+    key: `${snapshotFolder(id)}${i}`,
+    start: i * CHUNK_BYTES,
+    end: Math.min(bytes, (i + 1) * CHUNK_BYTES),
+  }))
+}
+
+/** Writes every chunk, which also mends any that was lost or damaged. */
+export async function saveSnapshot(store: Store, id: string, bytes: Bytes): Promise<void> {
+  const chunks = chunksOf({ id, bytes: bytes.length })
+  await inParallel(chunks, ({ key, start, end }) => store.put(key, bytes.subarray(start, end)))
+}
+
+/**
+ * Reads, verifies and opens a snapshot.
+ *
+ * @param arrived Keeps chunks between attempts, so that a download that is cut short goes on.
+ */
+export async function loadSnapshot(
+  store: Store,
+  ref: SnapshotRef,
+  arrived = new Map<string, Bytes>(),
+): Promise<Snapshot> {
+  const damaged = (fault: string) =>
+    new ToolsiftError(
+      'store_damaged',
+      `Snapshot ${ref.id} in ${store.location} is damaged: ${fault}. \`toolsift build\` mends it.`,
+    )
+  const parts = await inParallel(chunksOf(ref), async ({ key, start, end }) => {
+    const chunk = arrived.get(key) ?? (await store.get(key))
+    if (!chunk) throw damaged(`${key} is missing`)
+    if (chunk.length !== end - start)
+      throw damaged(`${key} has ${chunk.length} of ${end - start} bytes`)
+    arrived.set(key, chunk)
+    return chunk
+  })
+  arrived.clear()
+  const bytes = joinBytes(parts)
+  if ((await contentId(bytes)) !== ref.id) throw damaged('its checksum is wrong')
+  return openSnapshot(ref.id, bytes)
+}
+
+/** For a builder, which can do without a snapshot that is damaged. */
+export function loadIntactSnapshot(store: Store, ref: SnapshotRef): Promise<Snapshot | undefined> {
+  return loadSnapshot(store, ref).catch((error: unknown) => {
+    if (hasCode(error, 'store_damaged')) return undefined
+    throw error
+  })
+}

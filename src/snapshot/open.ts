@@ -1,0 +1,38 @@
+import { type Bytes, decodeJson } from '../common/bytes.js'
+import { lazy } from '../common/once.js'
+import { stringAt } from '../common/string-table.js'
+import { createScanner } from '../ranking/scanner.js'
+import type { RankingIndex } from '../ranking/score.js'
+import type { Profile } from '../tool/profile.js'
+import type { NamedTool, ToolCard } from '../tool/tool.js'
+import { decodeSnapshot, type SnapshotHeader } from './layout.js'
+
+/** An open snapshot. Tools are numbered in the order of their names. */
+export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex {
+  id: string
+  profiles: ReadonlyMap<string, Profile>
+  /** Decodes a fresh copy, which the caller may change. */
+  tool(number: number): NamedTool
+  /** Every tool's card, decoded on first use. */
+  cards(): readonly ToolCard[]
+}
+
+/** Parses only the header; the rest stays in `bytes` until it is needed. */
+export function openSnapshot(id: string, bytes: Bytes): Snapshot {
+  const { header, vectors, keywords, names, definitions, cards } = decodeSnapshot(bytes)
+  const scanner = lazy(() => createScanner(vectors))
+  return {
+    ...header,
+    id,
+    profiles: new Map(header.profiles),
+    keywords,
+    names,
+    scan: (query, list) => scanner()(query, list),
+    tool: (number) => JSON.parse(stringAt(definitions, number)),
+    cards: lazy(() => decodeJson(cards) as ToolCard[]),
+  }
+}
+
+export function allTools(snapshot: Snapshot): NamedTool[] {
+  return Array.from({ length: snapshot.toolCount }, (_, number) => snapshot.tool(number))
+}

@@ -1,0 +1,44 @@
+import { type Bytes, encodeJson } from '../common/bytes.js'
+import { packStrings } from '../common/string-table.js'
+import { indexKeywords } from '../ranking/keywords.js'
+import { indexNames } from '../ranking/names.js'
+import type { ToolText } from '../ranking/tool-text.js'
+import { packVectors, type Quantized } from '../ranking/vectors.js'
+import { qualifiedName } from '../tool/name.js'
+import type { Profile } from '../tool/profile.js'
+import { cardOf, type NamedTool } from '../tool/tool.js'
+import { encodeSnapshot } from './layout.js'
+
+export interface SnapshotInput {
+  model: string
+  /** In the order of their names. `texts` and `vectors` follow the same order. */
+  tools: readonly NamedTool[]
+  texts: readonly ToolText[]
+  vectors: readonly Quantized[]
+  profiles: ReadonlyMap<string, Profile>
+}
+
+/** The same input always gives the same bytes. */
+export function writeSnapshot({ model, tools, texts, vectors, profiles }: SnapshotInput): Bytes {
+  const dimensions = vectors[0]?.values.length ?? 0
+  const spellings = tools.map((tool, i) => [
+    tool.name,
+    tool.originalName,
+    qualifiedName(tool),
+    texts[i]!.name,
+  ])
+  return encodeSnapshot({
+    header: {
+      model,
+      dimensions,
+      toolCount: tools.length,
+      restricted: tools.some((tool) => tool.system || tool.scopes?.length),
+      profiles: [...profiles],
+    },
+    vectors: packVectors(vectors, dimensions),
+    keywords: indexKeywords(texts),
+    names: indexNames(spellings),
+    definitions: packStrings(tools.map((tool) => JSON.stringify(tool))),
+    cards: encodeJson(tools.map(cardOf)),
+  })
+}

@@ -1,0 +1,78 @@
+import { messageOf, ToolsiftError } from '../common/errors.js'
+import { endsWithin } from '../common/wait.js'
+import type { Store } from '../store/store.js'
+import { readRecord, type StateRecord } from './record.js'
+
+export interface FollowedRecord {
+  record: StateRecord
+  /** When the store last confirmed it. */
+  confirmedAt: number
+  /** The last check failed, so the store may hold something newer. */
+  stale: boolean
+}
+
+export const CHECK_EVERY_MS = 10_000
+/** Past this, keys may have been revoked for too long to go on serving. */
+export const SERVE_STALE_MS = 4 * 60 * 60 * 1000
+const USUAL_WAIT_MS = 200
+const PATIENT_WAIT_MS = 2000
+
+/**
+ * Keeps a copy of the store's record, checked inside a request and at most every 10 s.
+ * There is no timer or subscription, which a frozen Lambda could not hold.
+ */
+export function followRecord(
+  store: Store,
+  now: () => number = Date.now,
+): () => Promise<FollowedRecord> {
+  let held: { record: StateRecord; confirmedAt: number } | undefined
+  let checkedAt = Number.NEGATIVE_INFINITY
+  let failure: ToolsiftError | undefined
+  let checking: Promise<void> | undefined
+
+  const usable = () => (held && now() - held.confirmedAt <= SERVE_STALE_MS ? held : undefined)
+
+  async function read(startedAt: number): Promise<void> {
+    try {
+      const record = await readRecord(store)
+      if (!record) throw nothingPublished(store)
+      if (!held || startedAt >= held.confirmedAt) held = { record, confirmedAt: startedAt }
+      if (startedAt === checkedAt) failure = undefined
+    } catch (cause) {
+      if (startedAt !== checkedAt) return
+      failure =
+        cause instanceof ToolsiftError
+          ? cause
+          : new ToolsiftError('store_unavailable', messageOf(cause), { cause })
+    }
+  }
+
+  async function check(): Promise<void> {
+    const wait = usable() && !failure ? USUAL_WAIT_MS : PATIENT_WAIT_MS
+    checkedAt = now()
+    if (await endsWithin(wait, read(checkedAt))) return
+    failure = new ToolsiftError(
+      'store_unavailable',
+      `The store ${store.location} did not answer within ${wait} ms.`,
+    )
+  }
+
+  return async () => {
+    if (!usable() || now() - checkedAt >= CHECK_EVERY_MS) {
+      checking ??= check().finally(() => {
+        checking = undefined
+      })
+    }
+    await checking
+    const current = usable()
+    if (!current) throw failure ?? nothingPublished(store)
+    return { ...current, stale: failure !== undefined }
+  }
+}
+
+export function nothingPublished(store: Store, what = 'Nothing'): ToolsiftError {
+  return new ToolsiftError(
+    'no_snapshot',
+    `${what} has been published to ${store.location}. Run \`toolsift build\`.`,
+  )
+}

@@ -1,0 +1,72 @@
+import * as z from 'zod'
+import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
+import { messageOf, ToolsiftError } from '../common/errors.js'
+import { validate } from '../common/validate.js'
+import type { Store } from '../store/store.js'
+
+const RECORD_KEY = 'record'
+const SWAP_ATTEMPTS = 50
+
+// Loose objects: code of two versions shares the record, and neither may drop the other's fields.
+const publication = z.looseObject({
+  id: z.string().regex(/^[0-9a-f]+$/),
+  bytes: z.int().positive(),
+  tools: z.int(),
+  /** Identifies the catalog that was built. */
+  inputs: z.string(),
+  publishedAt: z.string(),
+})
+
+const pointer = z.looseObject({
+  /** Only rises. */
+  generation: z.int(),
+  /** The current snapshot, then the ones before it. */
+  history: z.array(publication).min(1),
+})
+
+const recordSchema = z.looseObject({
+  version: z.literal(1),
+  pointers: z.record(z.string(), pointer),
+})
+
+export type Publication = z.output<typeof publication>
+export type Pointer = z.output<typeof pointer>
+/** The one small value that says what is current in a store. */
+export type StateRecord = z.output<typeof recordSchema>
+
+const emptyRecord = (): StateRecord => ({ version: 1, pointers: {} })
+
+/** The record, or undefined if the store has none. */
+export async function readRecord(store: Store): Promise<StateRecord | undefined> {
+  return parseRecord(store, await store.get(RECORD_KEY))
+}
+
+/**
+ * Applies `change` by compare-and-set, running it again if another writer got in first.
+ * Returns the new record, or undefined if `change` did so to give up.
+ */
+export async function updateRecord(
+  store: Store,
+  change: (record: StateRecord) => StateRecord | undefined | Promise<StateRecord | undefined>,
+): Promise<StateRecord | undefined> {
+  for (let attempt = 0; attempt < SWAP_ATTEMPTS; attempt++) {
+    const before = await store.get(RECORD_KEY)
+    const after = await change(parseRecord(store, before) ?? emptyRecord())
+    if (!after || (await store.swap(RECORD_KEY, before, encodeJson(after)))) return after
+  }
+  throw new ToolsiftError('conflict', `Other writers keep changing ${store.location}. Try again.`)
+}
+
+export function resetRecord(store: Store): Promise<void> {
+  return store.remove(RECORD_KEY)
+}
+
+function parseRecord(store: Store, bytes: Bytes | undefined): StateRecord | undefined {
+  if (!bytes) return undefined
+  try {
+    return validate(recordSchema, decodeJson(bytes), 'store_damaged')
+  } catch (cause) {
+    const message = `The "${RECORD_KEY}" in ${store.location} is damaged: ${messageOf(cause)}`
+    throw new ToolsiftError('store_damaged', message, { cause })
+  }
+}

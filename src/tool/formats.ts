@@ -1,0 +1,83 @@
+import { flattenRoot } from './flatten-root.js'
+import type { JsonSchema, Tool, ToolAnnotations } from './tool.js'
+
+export const FORMATS = [
+  'mcp',
+  'openai-chat',
+  'openai-responses',
+  'anthropic',
+  'gemini',
+  'bedrock',
+] as const
+export type Format = (typeof FORMATS)[number]
+
+/** `summary` leaves the schemas out. */
+export type Detail = 'full' | 'summary'
+
+type ObjectSchema = JsonSchema & { type: 'object' }
+type Described = { name: string; description: string }
+
+/** A tool's definition as each provider takes it. */
+export interface Definitions {
+  mcp: Described & {
+    title?: string
+    inputSchema: ObjectSchema
+    outputSchema?: JsonSchema
+    annotations?: ToolAnnotations
+  }
+  'openai-chat': { type: 'function'; function: Described & { parameters: ObjectSchema } }
+  'openai-responses': Described & { type: 'function'; parameters: ObjectSchema; strict: false }
+  anthropic: Described & { input_schema: ObjectSchema }
+  gemini: Described & { parametersJsonSchema: ObjectSchema }
+  bedrock: { toolSpec: Described & { inputSchema: { json: ObjectSchema } } }
+}
+
+const flat = (tool: Tool) => flattenRoot(tool.inputSchema) as ObjectSchema
+
+const WRITERS: { [F in Format]: (tool: Tool, head: Described) => Definitions[F] } = {
+  mcp: ({ title, inputSchema, outputSchema, annotations }, head) => ({
+    ...head,
+    ...(title && { title }),
+    inputSchema: { ...inputSchema, type: 'object' },
+    ...(outputSchema && { outputSchema }),
+    ...(annotations && { annotations }),
+  }),
+  'openai-chat': (tool, head) => ({
+    type: 'function',
+    function: { ...head, parameters: flat(tool) },
+  }),
+  // Strict mode refuses most schemas that were not written for it.
+  'openai-responses': (tool, head) => ({
+    type: 'function',
+    ...head,
+    parameters: flat(tool),
+    strict: false,
+  }),
+  anthropic: (tool, head) => ({ ...head, input_schema: flat(tool) }),
+  gemini: (tool, head) => ({ ...head, parametersJsonSchema: flat(tool) }),
+  // Bedrock refuses an empty description.
+  bedrock: (tool, { name, description }) => ({
+    toolSpec: { name, description: description || name, inputSchema: { json: flat(tool) } },
+  }),
+}
+
+const SCHEMA_KEYS = [
+  'inputSchema',
+  'outputSchema',
+  'parameters',
+  'input_schema',
+  'parametersJsonSchema',
+]
+
+/** The definition to send to a provider. */
+export function toDefinition<F extends Format>(
+  tool: Tool,
+  format: F,
+  detail: Detail = 'full',
+): Definitions[F] {
+  const definition = WRITERS[format](tool, { name: tool.name, description: tool.description })
+  if (detail === 'full') return definition
+  return JSON.parse(
+    JSON.stringify(definition, (key, value) => (SCHEMA_KEYS.includes(key) ? undefined : value)),
+  )
+}

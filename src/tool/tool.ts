@@ -1,0 +1,63 @@
+import type { JsonObject } from '../common/json.js'
+
+export type JsonSchema = JsonObject
+
+/** Hints about a tool's behaviour, as in MCP. */
+export interface ToolAnnotations {
+  title?: string
+  readOnlyHint?: boolean
+  destructiveHint?: boolean
+  idempotentHint?: boolean
+  openWorldHint?: boolean
+}
+
+export interface Tool {
+  name: string
+  description: string
+  inputSchema: JsonSchema
+  /** The server or service that the tool belongs to. */
+  source?: string
+  title?: string
+  outputSchema?: JsonSchema
+  annotations?: ToolAnnotations
+  category?: string
+  tags?: string[]
+  /** Jargon that people use for the tool. */
+  aliases?: string[]
+  /** Requests that the tool serves. */
+  examples?: string[]
+  /** Tools usually needed first. */
+  requires?: string[]
+  /** A caller must hold all of these to see the tool. */
+  scopes?: string[]
+  /** Whether a person must confirm each call. */
+  approval?: boolean
+  /** A system tool is handed over in `included`, and never searched. */
+  system?: boolean
+  /** Limits a system tool to requests that name one of these. */
+  purposes?: string[]
+}
+
+/** A tool as its author may write it: only the name is required. */
+export type ToolInput = Pick<Tool, 'name'> & Partial<Tool>
+
+/** A tool in a catalog. `name` is what a model calls; `originalName` is as published. */
+export interface NamedTool extends Tool {
+  originalName: string
+}
+
+/** The few fields that access rules and filters read, kept apart from the bulky definition. */
+export type ToolCard = Pick<
+  NamedTool,
+  'name' | 'originalName' | 'source' | 'category' | 'tags' | 'scopes' | 'system' | 'purposes'
+> & { readOnly?: true }
+
+export function isReadOnly(tool: Tool): boolean {
+  return tool.annotations?.readOnlyHint === true
+}
+
+export function cardOf(tool: NamedTool): ToolCard {
+  const { name, originalName, source, category, tags, scopes, system, purposes } = tool
+  const readOnly = isReadOnly(tool) || undefined
+  return { name, originalName, source, category, tags, scopes, system, purposes, readOnly }
+}
