@@ -1,3 +1,4 @@
+import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { Profile } from '../tool/profile.js'
@@ -10,6 +11,20 @@ export interface Catalog {
   profiles: Map<string, Profile>
   /** What was passed over, for the user to see. */
   warnings: string[]
+  /** Whether a config shaped it. A build without one never replaces a build with one. */
+  configured: boolean
+  /** How each live source fared. */
+  sources: SourceHealth[]
+  /** What the next load needs to stand in for a live source that is down. A build stores it. */
+  remembered?: Bytes
+}
+
+export interface SourceHealth {
+  name: string
+  state: 'up' | 'down'
+  tools: number
+  /** Why it is down. */
+  problem?: string
 }
 
 /** A tool and where it was found. The place is worked out only for a message. */

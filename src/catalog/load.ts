@@ -14,14 +14,23 @@ export interface CatalogOptions {
 }
 
 /** Reads, checks and names every tool. A fault anywhere fails the whole catalog. */
-export async function loadCatalog({ catalog = [], tools = [] }: CatalogOptions): Promise<Catalog> {
+export async function loadCatalog(
+  { catalog = [], tools = [] }: CatalogOptions,
+  _remembered?: Uint8Array,
+): Promise<Catalog> {
   const warnings: string[] = []
   const groups = [toolsFromCode(tools)]
   for (const path of [catalog].flat()) {
     for (const file of await findCatalogFiles(path))
       groups.push(await toolsFromFile(file, warnings))
   }
-  return { tools: uniqueTools(groups.flat()), profiles: new Map(), warnings }
+  return {
+    tools: uniqueTools(groups.flat()),
+    profiles: new Map(),
+    warnings,
+    configured: false,
+    sources: [],
+  }
 }
 
 function toolsFromCode(tools: readonly ToolInput[]): PlacedTool[] {

@@ -1,5 +1,5 @@
-import { mkdir, readFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { type Bytes, joinBytes } from '../common/bytes.js'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { digest } from '../common/hash.js'
@@ -32,10 +32,9 @@ export async function readModelFile(
   try {
     const bytes = await download(urlOf(manifest, file), file.path, onProgress)
     if ((await digest(bytes)) !== file.sha256) throw new Error('its SHA-256 is not the pinned one')
-    const { default: writeFileAtomic } = await import('write-file-atomic')
-    await mkdir(dirname(path), { recursive: true })
+    const { writeFile } = await import('atomically')
     // Racing processes each rename a whole, verified copy into place, so no lock is needed.
-    await writeFileAtomic(path, Buffer.from(bytes.buffer))
+    await writeFile(path, bytes)
     return bytes
   } catch (cause) {
     const copies = [manifest.model, manifest.tokenizer].map(

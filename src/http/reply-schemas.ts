@@ -11,6 +11,7 @@ const tool = z.strictObject({
   category: z.string().optional(),
   approval: z.boolean().describe('Whether a person must confirm each call.'),
   definition: z.record(z.string(), z.unknown()).describe('In the format asked for.'),
+  http: z.looseObject({ method: z.string(), path: z.string() }).optional(),
 })
 
 const end = { snapshot: z.string(), degraded: z.array(z.enum(Object.keys(DEGRADED))).optional() }

@@ -1,5 +1,6 @@
 import type { Hit, Match } from '../ranking/rank.js'
 import { type Definitions, type Detail, type Format, toDefinition } from '../tool/formats.js'
+import type { HttpOperation } from '../tool/http-operation.js'
 import type { NamedTool } from '../tool/tool.js'
 
 /** Why an answer is not the normal one. */
@@ -24,6 +25,8 @@ export interface ToolResult<F extends Format = 'mcp'> {
   approval: boolean
   /** Ready to send to the provider. */
   definition: Definitions[F]
+  /** For an OpenAPI tool: its method, its path, and where each argument goes. */
+  http?: HttpOperation
 }
 
 export interface FoundTool<F extends Format = 'mcp'> extends ToolResult<F> {
@@ -71,7 +74,7 @@ export function toResult<F extends Format>(
   format: F,
   detail: Detail,
 ): ToolResult<F> {
-  const { name, originalName, source, category, approval = false } = tool
+  const { name, originalName, source, category, approval = false, http } = tool
   return {
     name,
     originalName,
@@ -79,6 +82,7 @@ export function toResult<F extends Format>(
     ...(category && { category }),
     approval,
     definition: toDefinition(tool, format, detail),
+    ...(http && { http }),
   }
 }
 

@@ -70,8 +70,8 @@ async function underLock<T>(path: string, change: (path: string) => Promise<T>):
 }
 
 async function write(path: string, value: Bytes): Promise<void> {
-  const { default: writeFileAtomic } = await import('write-file-atomic')
-  await writeFileAtomic(path, Buffer.from(value.buffer, value.byteOffset, value.length))
+  const { writeFile } = await import('atomically')
+  await writeFile(path, value)
 }
 
 function ifPresent<T>(reading: Promise<T>): Promise<T | undefined> {

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../common/json.js'
+import type { HttpOperation } from './http-operation.js'
 
 export type JsonSchema = JsonObject
 
@@ -36,6 +37,8 @@ export interface Tool {
   system?: boolean
   /** Limits a system tool to requests that name one of these. */
   purposes?: string[]
+  /** For a tool made from an OpenAPI operation: the request that runs it. */
+  http?: HttpOperation
 }
 
 /** A tool as its author may write it: only the name is required. */
