@@ -17,6 +17,8 @@ export interface Catalog {
   sources: SourceHealth[]
   /** What the next load needs to stand in for a live source that is down. A build stores it. */
   remembered?: Bytes
+  /** Where the tool with this called name was found: `file:line:column`, or its live source. */
+  placeOf(name: string): string
 }
 
 export interface SourceHealth {
@@ -34,7 +36,7 @@ export interface PlacedTool {
 }
 
 /** Sorts tools by name. Exact repeats count once; two different tools with one name are refused. */
-export function uniqueTools(placed: readonly PlacedTool[]): NamedTool[] {
+export function uniqueTools(placed: readonly PlacedTool[]): Pick<Catalog, 'tools' | 'placeOf'> {
   checkToolCount(placed.length, 'The catalog')
   const byName = new Map<string, PlacedTool>()
   for (const entry of placed) {
@@ -46,7 +48,10 @@ export function uniqueTools(placed: readonly PlacedTool[]): NamedTool[] {
       throw new ToolsiftError('invalid_catalog', message)
     }
   }
-  return [...byName.keys()].sort().map((name) => byName.get(name)!.tool)
+  return {
+    tools: [...byName.keys()].sort().map((name) => byName.get(name)!.tool),
+    placeOf: (name) => byName.get(name)?.place() ?? name,
+  }
 }
 
 export function checkToolCount(count: number, place: string): void {

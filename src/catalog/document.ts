@@ -1,13 +1,28 @@
+import { lazy } from '../common/once.js'
+
 export type JsonPath = readonly (string | number)[]
 
 /** One value read from a file: the whole of it, a line of JSON Lines, or a YAML document. */
 export interface Document {
   value: unknown
-  /** `file:line:column` of a value inside. It parses the text again, so call it only for a message. */
+  /** `file:line:column` of a value inside. The first call parses the text again. */
   locate(path: JsonPath): string
 }
 
-export function positionIn(text: string, offset: number, file: string, firstLine = 1): string {
-  const lines = text.slice(0, offset).split(/\r\n?|\n/)
-  return `${file}:${firstLine + lines.length - 1}:${lines.at(-1)!.length + 1}`
+/** Turns offsets in `text` into `file:line:column`. */
+export function positionsIn(text: string, file: string, firstLine = 1): (offset: number) => string {
+  const lineStarts = lazy(() => [
+    0,
+    ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length),
+  ])
+  return (offset) => {
+    const starts = lineStarts()
+    let line = 0
+    for (let past = starts.length; past - line > 1; ) {
+      const middle = (line + past) >>> 1
+      if (starts[middle]! <= offset) line = middle
+      else past = middle
+    }
+    return `${file}:${firstLine + line}:${offset - starts[line]! + 1}`
+  }
 }

@@ -11,6 +11,12 @@ export interface CatalogOptions {
   catalog?: string | readonly string[]
   /** Tools defined in code. */
   tools?: readonly ToolInput[]
+  /** The path of a config. Default: none. */
+  config?: string
+  /** Fail when a live source is down. Default: false. */
+  strict?: boolean
+  /** Take a live source's change that may be the rename of a protected tool. Default: false. */
+  accept?: boolean
 }
 
 /** Reads, checks and names every tool. A fault anywhere fails the whole catalog. */
@@ -25,7 +31,7 @@ export async function loadCatalog(
       groups.push(await toolsFromFile(file, warnings))
   }
   return {
-    tools: uniqueTools(groups.flat()),
+    ...uniqueTools(groups.flat()),
     profiles: new Map(),
     warnings,
     configured: false,

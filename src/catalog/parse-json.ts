@@ -3,7 +3,8 @@ import stripJsonComments from 'strip-json-comments'
 import { ToolsiftError } from '../common/errors.js'
 import { tooDeep } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
-import { type Document, positionIn } from './document.js'
+import { lazy } from '../common/once.js'
+import { type Document, positionsIn } from './document.js'
 
 const LENIENT = { allowTrailingComma: true }
 
@@ -43,12 +44,14 @@ function tryJson(text: string): unknown {
 }
 
 function documentOf(value: unknown, text: string, file: string, firstLine = 1): Document {
+  const tree = lazy(() => parseTree(text, [], LENIENT))
+  const positionOf = positionsIn(text, file, firstLine)
   return {
     value,
     locate(path) {
-      const root = parseTree(text, [], LENIENT)
+      const root = tree()
       const node = root && findNodeAtLocation(root, [...path])
-      return positionIn(text, node?.offset ?? 0, file, firstLine)
+      return positionOf(node?.offset ?? 0)
     },
   }
 }
@@ -58,7 +61,7 @@ function syntaxError(text: string, file: string, firstLine: number): ToolsiftErr
   const fault = (offset: number, what: string) =>
     new ToolsiftError(
       'invalid_catalog',
-      `${positionIn(text, offset, file, firstLine)}: not valid JSON: ${what}.`,
+      `${positionsIn(text, file, firstLine)(offset)}: not valid JSON: ${what}.`,
     )
   const checkDepth = (
     _offset: number,
