@@ -1,0 +1,65 @@
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
+import { createRequire } from 'node:module'
+import { dirname, join } from 'node:path'
+import { MODEL_PACKAGE } from '../src/aws/settings.js'
+import { locateModel } from '../src/embedding/locate-model.js'
+import { readModelFile } from '../src/embedding/model-files.js'
+
+export interface LayerOptions {
+  /** Default: `x64`. */
+  architecture?: 'x64' | 'arm64'
+  /** The path of a manifest or of a model's folder. Default: the pinned MiniLM. */
+  model?: string
+}
+
+/**
+ * Writes a Lambda layer into an empty folder: the ONNX runtime for Linux on one architecture, and
+ * the model. The npm package carries every platform's binary, so this runs anywhere without Docker,
+ * and the same inputs give the same bytes.
+ */
+export async function buildLayer(
+  folder: string,
+  { architecture = 'x64', model }: LayerOptions = {},
+): Promise<void> {
+  async function add(path: string, content: Uint8Array | string): Promise<void> {
+    const target = join(folder, 'nodejs/node_modules', path)
+    await mkdir(dirname(target), { recursive: true })
+    await writeFile(target, content)
+  }
+
+  for (const [name, { root, files }] of Object.entries(await runtimePackages(architecture))) {
+    for (const file of files) await add(join(name, file), await readFile(join(root, file)))
+  }
+
+  const located = await locateModel(model)
+  // With no repository, a function never tries to download.
+  const { repository, revision, ...manifest } = located.manifest
+  await add(`${MODEL_PACKAGE}/manifest.json`, JSON.stringify(manifest))
+  for (const file of [manifest.model, manifest.tokenizer]) {
+    await add(`${MODEL_PACKAGE}/${file.path}`, await readModelFile(located, file))
+  }
+}
+
+async function runtimePackages(architecture: string) {
+  const nodeEntry = createRequire(import.meta.url).resolve('onnxruntime-node')
+  const node = join(nodeEntry, '../..')
+  const common = join(createRequire(nodeEntry).resolve('onnxruntime-common'), '../../..')
+  const scriptsIn = async (root: string, folder: string) =>
+    (await readdir(join(root, folder)))
+      .filter((name) => /\.(js|json)$/.test(name))
+      .map((name) => join(folder, name))
+  // Named one by one, since the package's install script may have put CUDA libraries beside them.
+  const binaries = ['libonnxruntime.so.1', 'onnxruntime_binding.node'].map(
+    (name) => `bin/napi-v6/linux/${architecture}/${name}`,
+  )
+  return {
+    'onnxruntime-node': {
+      root: node,
+      files: ['package.json', ...(await scriptsIn(node, 'dist')), ...binaries],
+    },
+    'onnxruntime-common': {
+      root: common,
+      files: ['package.json', ...(await scriptsIn(common, 'dist/cjs'))],
+    },
+  }
+}

@@ -1,0 +1,38 @@
+/** Where a deployment keeps its snapshots and keys. */
+export interface StoreSettings {
+  /** The SSM parameter that holds the Upstash URL and token. */
+  upstashParameter: string
+  keyPrefix: string
+}
+
+/** What the command line needs to know of a deployment. */
+export interface StackSettings extends StoreSettings {
+  url: string
+  /** Absent when the stack has no builder. */
+  bucket?: string
+}
+
+export interface SearchSettings extends StoreSettings {
+  stack: string
+  /** Whether `hooks.mjs` lies beside the function. */
+  hooks: boolean
+  jwt?: { issuer: string; audience: string; jwksUri?: string }
+  storeCache?: boolean
+  logQueries?: boolean
+}
+
+export interface BuildSettings extends StoreSettings {
+  stack: string
+  bucket: string
+  /** The SSM path under which `${NAME}` is looked up. */
+  variablesPath: string
+}
+
+/** The stack output that holds `StackSettings` as JSON. */
+export const SETTINGS_OUTPUT = 'ToolsiftSettings'
+/** The variable that holds a function's settings as JSON. None of them is secret. */
+export const SETTINGS_VARIABLE = 'TOOLSIFT_SETTINGS'
+/** The one object in the stack's bucket. */
+export const ARCHIVE_KEY = 'catalog.zip'
+/** The package in the layer that holds the model and its `manifest.json`. */
+export const MODEL_PACKAGE = 'toolsift-model'
