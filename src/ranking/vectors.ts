@@ -62,3 +62,16 @@ export function packVectors(vectors: readonly Quantized[], dimensions: number): 
   for (const [row, { values }] of vectors.entries()) rows.set(values, row * width)
   return { rows, scales: Float32Array.from(vectors, ({ scale }) => scale) }
 }
+
+export function dequantize({ values, scale }: Quantized): Float32Array {
+  return new Float32Array(values).map((value) => value * scale)
+}
+
+export function vectorAt(
+  { rows, scales }: VectorTable,
+  row: number,
+  dimensions: number,
+): Float32Array {
+  const start = row * rowWidth(dimensions)
+  return dequantize({ values: rows.subarray(start, start + dimensions), scale: scales[row]! })
+}

@@ -1,7 +1,7 @@
 import type { Hit, Match } from '../ranking/rank.js'
 import { type Definitions, type Detail, type Format, toDefinition } from '../tool/formats.js'
 import type { HttpOperation } from '../tool/http-operation.js'
-import type { NamedTool } from '../tool/tool.js'
+import { type NamedTool, needsApproval } from '../tool/tool.js'
 
 /** Why an answer is not the normal one. */
 export const DEGRADED = {
@@ -74,13 +74,13 @@ export function toResult<F extends Format>(
   format: F,
   detail: Detail,
 ): ToolResult<F> {
-  const { name, originalName, source, category, approval = false, http } = tool
+  const { name, originalName, source, category, http } = tool
   return {
     name,
     originalName,
     ...(source && { source }),
     ...(category && { category }),
-    approval,
+    approval: needsApproval(tool),
     definition: toDefinition(tool, format, detail),
     ...(http && { http }),
   }

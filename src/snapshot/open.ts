@@ -3,6 +3,7 @@ import { lazy } from '../common/once.js'
 import { stringAt } from '../common/string-table.js'
 import { createScanner } from '../ranking/scanner.js'
 import type { RankingIndex } from '../ranking/score.js'
+import { vectorAt } from '../ranking/vectors.js'
 import type { Profile } from '../tool/profile.js'
 import type { NamedTool, ToolCard } from '../tool/tool.js'
 import { decodeSnapshot, type SnapshotHeader } from './layout.js'
@@ -13,6 +14,8 @@ export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex
   profiles: ReadonlyMap<string, Profile>
   /** Decodes a fresh copy, which the caller may change. */
   tool(number: number): NamedTool
+  /** A tool's unit vector. */
+  vector(number: number): Float32Array
   /** Every tool's card, decoded on first use. */
   cards(): readonly ToolCard[]
 }
@@ -29,6 +32,7 @@ export function openSnapshot(id: string, bytes: Bytes): Snapshot {
     names,
     scan: (query, list) => scanner()(query, list),
     tool: (number) => JSON.parse(stringAt(definitions, number)),
+    vector: (number) => vectorAt(vectors, number, header.dimensions),
     cards: lazy(() => decodeJson(cards) as ToolCard[]),
   }
 }

@@ -47,6 +47,8 @@ export type ToolInput = Pick<Tool, 'name'> & Partial<Tool>
 /** A tool in a catalog. `name` is what a model calls; `originalName` is as published. */
 export interface NamedTool extends Tool {
   originalName: string
+  /** It came from a file, URL or server, not from the application's own code. */
+  imported?: boolean
 }
 
 /** The few fields that access rules and filters read, kept apart from the bulky definition. */
@@ -57,6 +59,11 @@ export type ToolCard = Pick<
 
 export function isReadOnly(tool: Tool): boolean {
   return tool.annotations?.readOnlyHint === true
+}
+
+/** Nobody has vouched for an imported tool, so unless it only reads, it needs approval by default. */
+export function needsApproval(tool: NamedTool): boolean {
+  return tool.approval ?? (tool.imported === true && !isReadOnly(tool))
 }
 
 export function cardOf(tool: NamedTool): ToolCard {
