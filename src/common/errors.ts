@@ -7,6 +7,8 @@ export type ErrorCode =
   | 'not_found'
   | 'method_not_allowed'
   | 'conflict'
+  | 'rate_limited'
+  | 'issuer_unavailable'
   | 'invalid_catalog'
   | 'invalid_model'
   | 'model_unavailable'

@@ -11,6 +11,8 @@ export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   conflict: 409,
   build_refused: 409,
   body_too_large: 413,
+  rate_limited: 429,
+  issuer_unavailable: 503,
   invalid_catalog: 503,
   invalid_model: 503,
   model_unavailable: 503,
