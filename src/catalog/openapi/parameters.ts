@@ -1,0 +1,82 @@
+import type { JsonObject } from '../../common/json.js'
+import {
+  encodingOf,
+  HTTP_STYLES,
+  type HttpArgument,
+  type HttpStyle,
+  PLACEHOLDER,
+} from '../../tool/http-operation.js'
+import { listOf, objectOf, textOf } from './fields.js'
+import type { Operation } from './operations.js'
+import type { References } from './references.js'
+
+/** One input of an operation, before it has a name of its own among the tool's arguments. */
+export interface Input {
+  goes: HttpArgument
+  schema: unknown
+  required: boolean
+  description: string
+}
+
+const PLACES = ['path', 'query', 'header', 'cookie'] as const
+const TEXT = { type: 'string' }
+
+/** Swagger 2's `collectionFormat`s other than commas. */
+const DELIMITED = new Map<unknown, HttpStyle>([
+  ['ssv', 'spaceDelimited'],
+  ['tsv', 'tabDelimited'],
+  ['pipes', 'pipeDelimited'],
+])
+
+/** The parameters of the path and of the operation, whose own replace the path's. */
+export function declaredParameters({ item, fields }: Operation, references: References) {
+  const byPlace = new Map<string, JsonObject>()
+  for (const written of [...listOf(item.parameters), ...listOf(fields.parameters)]) {
+    const parameter = references.follow(written)
+    if (!parameter) continue
+    const name = nameOf(parameter)
+    const key = `${parameter.in} ${parameter.in === 'header' ? name.toLowerCase() : name}`
+    if (name || parameter.in === 'body') byPlace.set(key, parameter)
+  }
+  return [...byPlace.values()]
+}
+
+/** The inputs outside the body. The path decides which of its own exist, whatever is declared. */
+export function parameterInputs(path: string, parameters: readonly JsonObject[]): Input[] {
+  const placeholders = new Set([...path.matchAll(PLACEHOLDER)].map((match) => match[1]!))
+  const inPath = new Map(parameters.filter((it) => it.in === 'path').map((it) => [nameOf(it), it]))
+  return PLACES.flatMap((place) => {
+    const here =
+      place === 'path'
+        ? [...placeholders].map((name) => ({ ...(inPath.get(name) ?? { schema: TEXT }), name }))
+        : parameters.filter((parameter) => parameter.in === place)
+    return here.map((parameter) => inputOf(parameter, place))
+  })
+}
+
+export function inputOf(parameter: JsonObject, place: HttpArgument['in']): Input {
+  const [media] = Object.entries(objectOf(parameter.content))
+  // Swagger 2 writes a schema's keywords on the parameter itself.
+  const { description, required, ...own } = parameter
+  const isJson = media && encodingOf(media[0]) === 'json'
+  return {
+    goes: { in: place, name: nameOf(parameter), ...(isJson ? { style: 'json' } : styleOf(own)) },
+    schema: objectOf(media?.[1]).schema ?? parameter.schema ?? own,
+    required: place === 'path' || required === true || required === 'true',
+    description: textOf(description),
+  }
+}
+
+export function styleOf(fields: JsonObject): Pick<HttpArgument, 'style' | 'explode'> {
+  const { type, collectionFormat, explode } = fields
+  if (type === 'array') {
+    const style = DELIMITED.get(collectionFormat)
+    return style ? { style } : collectionFormat === 'multi' ? {} : { explode: false }
+  }
+  const style = HTTP_STYLES.find((known) => known === fields.style)
+  return { ...(style && { style }), ...(typeof explode === 'boolean' && { explode }) }
+}
+
+function nameOf({ name }: JsonObject): string {
+  return typeof name === 'number' ? String(name) : textOf(name)
+}
