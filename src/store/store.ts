@@ -8,14 +8,22 @@ export interface Store {
   /** Names the store in messages. */
   readonly location: string
   get(key: string): Promise<Bytes | undefined>
-  /** Makes the key hold the value, whole or not at all, and marks it as just written. */
-  put(key: string, value: Bytes): Promise<void>
+  /**
+   * Makes the key hold the value, whole or not at all, and marks it as just written. With `ttlMs`
+   * it is a cache entry, which expires and is never listed. Use a key in one way or the other.
+   */
+  put(key: string, value: Bytes, options?: { ttlMs?: number }): Promise<void>
   /** Writes only if the key holds `expected`, or nothing when that is undefined. */
   swap(key: string, expected: Bytes | undefined, value: Bytes): Promise<boolean>
   /** The keys under a prefix that ends in `/`, in no order. */
   list(prefix: string): Promise<string[]>
   /** Removes the key, unless it was written in the past `spareMs`. Check and removal are one step. */
   remove(key: string, options?: { spareMs?: number }): Promise<void>
+  /**
+   * Adds one to a counter in one step, and returns the count. The counter ends `ttlMs` after its
+   * first increment. Counters are apart from values: no other method sees them.
+   */
+  increment(key: string, ttlMs: number): Promise<number>
 }
 
 /** The part of a store under a prefix, as a store of its own. */
@@ -23,10 +31,11 @@ export function storeWithin(store: Store, prefix: `${string}/`): Store {
   return {
     location: `${store.location}/${prefix.slice(0, -1)}`,
     get: (key) => store.get(prefix + key),
-    put: (key, value) => store.put(prefix + key, value),
+    put: (key, value, options) => store.put(prefix + key, value, options),
     swap: (key, expected, value) => store.swap(prefix + key, expected, value),
     list: async (inner) =>
       (await store.list(prefix + inner)).map((key) => key.slice(prefix.length)),
     remove: (key, options) => store.remove(prefix + key, options),
+    increment: (key, ttlMs) => store.increment(prefix + key, ttlMs),
   }
 }
