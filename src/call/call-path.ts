@@ -1,0 +1,180 @@
+import { type Attributes, type Caller, NOBODY } from '../access/caller.js'
+import type { JsonObject } from '../common/json.js'
+import type { NamedTool } from '../tool/tool.js'
+import { type ApprovalOptions, answerTo, approvalRequest, canonicalJson } from './approval.js'
+import { inputFor, readArguments } from './arguments.js'
+import { withDeadline } from './deadline.js'
+import { type Finished, failureOf, type Outcome, type Pending, Refusal } from './outcome.js'
+import type { RunnableTool, ToolContext } from './runnable.js'
+import { inToolSpan } from './span.js'
+
+/** No tool has a longer name, and a model's slip should not flood a log. */
+const NAME_SHOWN = 64
+
+/** A call as a model makes it. */
+export interface ToolCall {
+  id: string
+  name: string
+  /** An object, or its JSON. */
+  arguments?: unknown
+}
+
+/** A call as middleware sees it: allowed, valid and, where needed, approved. */
+export interface Call<Services = unknown> extends ToolContext<Services> {
+  tool: NamedTool
+  arguments: JsonObject
+}
+
+/**
+ * Wraps every run. It may pass `next` other `arguments`, change the result, answer without calling
+ * `next`, or throw a `ToolError` to block the call.
+ */
+export type Middleware<Services = unknown> = (
+  call: Call<Services>,
+  next: (changed?: Pick<Call, 'arguments'>) => Promise<unknown>,
+) => unknown
+
+export interface CallPathOptions<Services, Output> {
+  /** The access step: the tool if this caller may run it now. It may throw a `ToolError`. */
+  find(
+    name: string,
+    context: ToolContext<Services>,
+  ): RunnableTool<Services> | undefined | Promise<RunnableTool<Services> | undefined>
+  /** The last step: `toText` for a model, or the result itself to pass it through whole. */
+  serialise(result: unknown, tool: RunnableTool<Services>): Output
+  services: Services
+  /** The first is outermost. Default: none. */
+  middleware?: readonly Middleware<Services>[]
+  /** For middleware and run together; waiting for approval does not count. Default: 60,000. */
+  timeoutMs?: number
+  /** Hears of each error that the model is not shown. Default: `console.error`. */
+  onError?: (error: unknown, call: ToolCall) => void
+}
+
+export interface CallOptions extends ApprovalOptions {
+  /** Default: a caller with no scopes. */
+  caller?: Caller
+  attributes?: Attributes
+  signal?: AbortSignal
+}
+
+/** A call that waits for nobody. If it was refused, `finish` gives the failure. */
+export interface Ready<Output> {
+  status: 'ready'
+  finish(): Promise<Finished<Output>>
+}
+
+/** Neither method throws: whatever goes wrong becomes a failure that the model can read. */
+export interface CallPath<Output> {
+  /** Access, argument validation, approval, middleware, run, serialise. */
+  call(call: ToolCall, options?: CallOptions): Promise<Outcome<Output>>
+  /** The first three steps alone, so that a batch can pause before any of it has run. */
+  admit(call: ToolCall, options?: CallOptions): Promise<Ready<Output> | Pending>
+}
+
+/**
+ * The one way in which a tool runs, whoever asks.
+ *
+ * @example createCallPath({ find, services: {}, serialise: (result) => toText(result) })
+ */
+export function createCallPath<Services, Output>({
+  find,
+  serialise,
+  services,
+  middleware = [],
+  timeoutMs = 60_000,
+  onError = (error, { name }) => console.error(`The tool ${JSON.stringify(name)} failed.`, error),
+}: CallPathOptions<Services, Output>): CallPath<Output> {
+  async function admit(
+    call: ToolCall,
+    options: CallOptions = {},
+  ): Promise<Ready<Output> | Pending> {
+    const { caller = NOBODY, attributes = {}, signal = new AbortController().signal } = options
+    const context = { services, signal, caller, attributes, callId: call.id }
+    const name = call.name.slice(0, NAME_SHOWN)
+    const ready = (work: () => Promise<Output>, description?: string): Ready<Output> => ({
+      status: 'ready',
+      finish: () =>
+        inToolSpan({ id: call.id, name, description }, () =>
+          work().then(
+            (output) => ({ status: 'done', output }),
+            (error) => failureOf(error, name, (cause) => onError(cause, call)),
+          ),
+        ),
+    })
+
+    try {
+      const tool = await find(call.name, context)
+      if (!tool) throw new Refusal('unavailable', `No tool named ${name} is available.`)
+      const args = readArguments(name, call.arguments)
+      const input = await inputFor(tool, structuredClone(args))
+      if (await needsApproval(tool, input, context)) {
+        const request = approvalRequest(call.id, tool.name, args)
+        const answer = await answerTo(request, options)
+        if (!answer) return { status: 'pending', request }
+        if (answer.approved !== true) throw rejection(name, answer.reason)
+      }
+      const work = (signal: AbortSignal) =>
+        runThrough(middleware, tool, input, { ...context, signal, tool, arguments: args })
+      return ready(
+        async () =>
+          serialise(await withDeadline(name, tool.timeoutMs ?? timeoutMs, signal, work), tool),
+        tool.description,
+      )
+    } catch (error) {
+      return ready(() => Promise.reject(error))
+    }
+  }
+
+  return {
+    admit,
+    async call(call, options) {
+      const admitted = await admit(call, options)
+      return admitted.status === 'ready' ? admitted.finish() : admitted
+    },
+  }
+}
+
+function runThrough<Services>(
+  middleware: readonly Middleware<Services>[],
+  tool: RunnableTool<Services>,
+  admittedInput: unknown,
+  call: Call<Services>,
+): Promise<unknown> {
+  const { tool: _, arguments: admitted, ...context } = call
+  const admittedJson = canonicalJson(admitted)
+
+  async function step(depth: number, args: JsonObject): Promise<unknown> {
+    const wrap = middleware[depth]
+    if (wrap) {
+      const seen = { ...call, arguments: args }
+      return wrap(seen, (changed = seen) => step(depth + 1, changed.arguments))
+    }
+    const changed = canonicalJson(args) !== admittedJson
+    const input = changed ? await inputFor(tool, readArguments(tool.name, args)) : admittedInput
+    if (changed && (await needsApproval(tool, input, context))) {
+      throw new Error('Middleware changed the arguments to ones that nobody has approved.')
+    }
+    context.signal.throwIfAborted()
+    return tool.run(input, context)
+  }
+  return step(0, admitted)
+}
+
+async function needsApproval<Services>(
+  tool: RunnableTool<Services>,
+  input: unknown,
+  context: ToolContext<Services>,
+): Promise<boolean> {
+  // A function that forgets to answer must not wave the call through.
+  if (tool.needsApproval) return (await tool.needsApproval(input, context)) !== false
+  return tool.approval === true
+}
+
+function rejection(name: string, reason: string | undefined): Refusal {
+  const why = reason ? ` Their reason: ${reason}` : ''
+  return new Refusal(
+    'rejected',
+    `The user did not approve this call, so ${name} did not run. Do not repeat it unasked.${why}`,
+  )
+}
