@@ -15,6 +15,7 @@ export type ErrorCode =
   | 'store_unavailable'
   | 'store_damaged'
   | 'no_snapshot'
+  | 'search_unavailable'
   | 'build_refused'
 
 /** A failure whose message names the cause and the place, and is fit to show to a user. */

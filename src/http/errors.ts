@@ -19,6 +19,7 @@ export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   store_unavailable: 503,
   store_damaged: 503,
   no_snapshot: 503,
+  search_unavailable: 503,
 }
 
 /** The one place where an error becomes a reply. The text of an unforeseen one stays on the server. */
