@@ -17,6 +17,7 @@ export type ErrorCode =
   | 'no_snapshot'
   | 'search_unavailable'
   | 'build_refused'
+  | 'upstream_failed'
 
 /** A failure whose message names the cause and the place, and is fit to show to a user. */
 export class ToolsiftError extends Error {

@@ -8,4 +8,6 @@ export const LIMITS = {
   catalogFileBytes: 100 * 1024 * 1024,
   tools: 200_000,
   nesting: 128,
+  /** The reply to an OpenAPI tool's request, after decompression. */
+  httpReplyBytes: 10 * 1024 * 1024,
 } as const

@@ -19,6 +19,7 @@ export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   store_unavailable: 503,
   store_damaged: 503,
   no_snapshot: 503,
+  upstream_failed: 502,
   search_unavailable: 503,
 }
 
