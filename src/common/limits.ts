@@ -6,6 +6,9 @@ export const LIMITS = {
   /** Inference blocks the event loop, so the text is capped in place of the time. */
   embeddedTokens: 512,
   catalogFileBytes: 100 * 1024 * 1024,
+  /** Unpacked. The builder has 512 MB of disk. */
+  archiveBytes: 256 * 1024 * 1024,
+  archiveFiles: 20_000,
   tools: 200_000,
   nesting: 128,
   /** The reply to an OpenAPI tool's request, after decompression. */
