@@ -9,6 +9,9 @@ export interface Embedder {
   id: string
   /** One vector for each text, in order. They need not be normalised. */
   embed(texts: string[], kind: TextKind): Promise<ArrayLike<number>[]> | ArrayLike<number>[]
+  /** Loads the model ahead of its first use. It need not be awaited: `embed` retries a failure. */
+  warmUp?(): Promise<void>
+  /** Frees the model for good. */
   close?(): Promise<void>
 }
 

@@ -4,6 +4,7 @@ import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { digest } from '../common/hash.js'
+import type { JsonObject } from '../common/json.js'
 import { validate } from '../common/validate.js'
 import { DEFAULT_MODEL, type Manifest, type ModelManifest, manifestSchema } from './manifest.js'
 
@@ -68,12 +69,26 @@ async function describeFolder(folder: string): Promise<unknown> {
   return {
     model: await pin(modelPath),
     tokenizer: await pin('tokenizer.json'),
-    pooling: (await settings('1_Pooling/config.json'))?.pooling_mode_cls_token ? 'cls' : 'mean',
+    pooling: poolingOf(await settings('1_Pooling/config.json')),
     queryPrefix: prompts?.query,
     documentPrefix: prompts?.document ?? prompts?.passage,
   }
 }
 
+/** The settings name a mode, or have a flag for each. Guessing at another would give poor vectors. */
+function poolingOf(settings: JsonObject = {}): Manifest['pooling'] {
+  const flags = Object.keys(settings).filter((key) => key.startsWith('pooling_') && settings[key])
+  const mode = String(settings.pooling_mode ?? flags)
+  if (['cls', 'pooling_mode_cls_token'].includes(mode)) return 'cls'
+  if (['', 'mean', 'pooling_mode_mean_tokens'].includes(mode)) return 'mean'
+  throw new Error(`it pools by ${mode}, and only mean and CLS pooling are supported`)
+}
+
 async function readJson(path: string) {
-  return JSON.parse(new TextDecoder().decode(await readFile(path)))
+  const text = new TextDecoder().decode(await readFile(path))
+  try {
+    return JSON.parse(text)
+  } catch (cause) {
+    throw new ToolsiftError('invalid_model', `${path} is not JSON: ${messageOf(cause)}`, { cause })
+  }
 }

@@ -1,11 +1,21 @@
 import { createRequire } from 'node:module'
 import { Tokenizer } from '@huggingface/tokenizers'
 import type * as Ort from 'onnxruntime-node'
-import { decodeJson } from '../common/bytes.js'
+import { messageOf } from '../common/errors.js'
 import type { Manifest } from './manifest.js'
 
+/** One run of the model, as data that can cross to another thread. */
+export interface Job {
+  inputs: Record<string, BigInt64Array>
+  output: string
+}
+
+export type Output = Pick<Ort.Tensor, 'data' | 'dims'>
+export type Run = (job: Job) => Promise<Output>
+
 export interface OnnxSession {
-  embed(text: string): Promise<Float32Array>
+  /** @param run Runs the model elsewhere. Default: on this thread. */
+  embed(text: string, run?: Run): Promise<Float32Array>
   close(): Promise<void>
 }
 
@@ -18,41 +28,62 @@ export interface SessionInput {
 /** No token is longer than this on average, so the rest of a text need not be tokenised. */
 const CHARACTERS_PER_TOKEN = 12
 
-/** Loads a model on one thread: short texts gain little from more. */
+/** One thread a session: short texts gain little from more. */
+export const SESSION_OPTIONS: Ort.InferenceSession.SessionOptions = {
+  intraOpNumThreads: 1,
+  interOpNumThreads: 1,
+  logSeverityLevel: 4,
+}
+
+/** Unlike `import`, `require` finds the runtime in a Lambda layer, and bundlers leave it alone. */
+export const runtimePath = () => createRequire(import.meta.url).resolve('onnxruntime-node')
+
 export async function openSession({
   manifest,
   model,
   tokenizer,
 }: SessionInput): Promise<OnnxSession> {
   // The runtime reports usage to its makers unless this is set before its first session.
-  process.env.ORT_DISABLE_TELEMETRY ??= '1'
-  // Unlike `import`, `require` finds the runtime in a Lambda layer, and bundlers leave it alone.
-  const ort: typeof Ort = createRequire(import.meta.url)('onnxruntime-node')
-  const tokenize = createTokenizer(tokenizer, manifest.maxTokens)
-  const session = await ort.InferenceSession.create(model, {
-    intraOpNumThreads: 1,
-    interOpNumThreads: 1,
-    logSeverityLevel: 4,
-  })
+  process.env.ORT_DISABLE_TELEMETRY ||= '1'
+  const ort: typeof Ort = createRequire(import.meta.url)(runtimePath())
+  const tokenize = createTokenizer(readTokenizer(tokenizer, manifest), manifest)
+  const session = await ort.InferenceSession.create(model, SESSION_OPTIONS)
   const output =
     session.outputNames.find((name) => name === 'sentence_embedding') ?? session.outputNames[0]!
 
+  const runHere: Run = async (job) => {
+    const feeds: Record<string, Ort.Tensor> = {}
+    for (const [name, values] of Object.entries(job.inputs)) {
+      feeds[name] = new ort.Tensor('int64', values, [1, values.length])
+    }
+    return (await session.run(feeds, [job.output]))[job.output]!
+  }
+
   return {
     // One text a run: an 8-bit model scales each run as a whole, so a batch would change the vectors.
-    async embed(text) {
+    async embed(text, run = runHere) {
       const ids = tokenize(text)
-      const feeds: Record<string, Ort.Tensor> = {}
-      for (const name of session.inputNames) {
-        feeds[name] = new ort.Tensor('int64', inputValues(name, ids), [1, ids.length])
-      }
-      return pool((await session.run(feeds, [output]))[output]!, manifest.pooling)
+      const inputs = Object.fromEntries(
+        session.inputNames.map((name) => [name, inputValues(name, ids)]),
+      )
+      return pool(await run({ inputs, output }), manifest.pooling)
     },
     close: () => session.release(),
   }
 }
 
-function createTokenizer(file: Uint8Array, maxTokens: number): (text: string) => number[] {
-  const tokenizer = new Tokenizer(decodeJson(file) as object, {})
+function readTokenizer(file: Uint8Array, manifest: Manifest): Tokenizer {
+  try {
+    return new Tokenizer(JSON.parse(new TextDecoder().decode(file)), {})
+  } catch (cause) {
+    throw new Error(`${manifest.tokenizer.path} is not a tokenizer: ${messageOf(cause)}`, { cause })
+  }
+}
+
+function createTokenizer(
+  tokenizer: Tokenizer,
+  { maxTokens }: Manifest,
+): (text: string) => number[] {
   return (text) => {
     const { ids } = tokenizer.encode(text.slice(0, maxTokens * CHARACTERS_PER_TOKEN))
     // The closing token stays.
@@ -67,7 +98,7 @@ function inputValues(input: string, ids: number[]): BigInt64Array {
   throw new Error(`the model takes an input, "${input}", that a text encoder does not have`)
 }
 
-function pool({ data, dims }: Ort.Tensor, pooling: Manifest['pooling']): Float32Array {
+function pool({ data, dims }: Output, pooling: Manifest['pooling']): Float32Array {
   if (!(data instanceof Float32Array)) throw new Error('the model’s output is not float32')
   const width = dims.at(-1)!
   // An output that is already pooled has one row, which either method leaves as it is.

@@ -1,16 +1,24 @@
 import { join } from 'node:path'
+import * as z from 'zod'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { onceItSucceeds } from '../common/once.js'
 import type { OnProgress } from '../common/progress.js'
-import type { Embedder } from './embedder.js'
+import { validate } from '../common/validate.js'
+import type { Embedder, TextKind } from './embedder.js'
 import { locateModel } from './locate-model.js'
 import { type ModelManifest, modelId } from './manifest.js'
 import { readModelFile } from './model-files.js'
 import { type OnnxSession, openSession } from './onnx-session.js'
+import { createWorkerPool, defaultThreads } from './worker-pool.js'
 
 export interface OnnxEmbedderOptions {
   /** A manifest, the path of one, or a model's folder. Default: the pinned MiniLM. */
   model?: string | ModelManifest
+  /**
+   * Worker threads for a long build, each with a copy of the model; 1 keeps the work on this
+   * thread. Default: one for each core, up to 8 and as memory allows.
+   */
+  threads?: number
   /** Hears of downloads. */
   onProgress?: OnProgress
 }
@@ -18,34 +26,63 @@ export interface OnnxEmbedderOptions {
 /** An embedder that runs an ONNX model in this process. The model is fetched and loaded on first use. */
 export async function createOnnxEmbedder({
   model,
+  threads = defaultThreads(),
   onProgress,
-}: OnnxEmbedderOptions = {}): Promise<Embedder> {
+}: OnnxEmbedderOptions = {}): Promise<Required<Embedder>> {
+  validate(z.int().min(1), threads, 'invalid_model', 'threads')
   const located = await locateModel(model)
   const { manifest, folder } = located
+  const path = join(folder, manifest.model.path)
+  const readWeights = () => readModelFile(located, manifest.model, onProgress)
+  const workers = createWorkerPool(threads, readWeights)
   let opened: OnnxSession | undefined
+  let closed = false
 
-  const session = onceItSucceeds(async () => {
-    const weights = await readModelFile(located, manifest.model, onProgress)
+  function refuseIfClosed(): void {
+    if (closed) throw new ToolsiftError('model_unavailable', `The model ${path} has been closed.`)
+  }
+
+  const load = onceItSucceeds(async () => {
+    refuseIfClosed()
+    const weights = await readWeights()
     const tokenizer = await readModelFile(located, manifest.tokenizer, onProgress)
     opened = await openSession({ manifest, model: weights, tokenizer }).catch((cause: unknown) => {
-      const message = `Cannot load the model ${join(folder, manifest.model.path)}: ${messageOf(cause)}`
+      const message = `Cannot load the model ${path}: ${messageOf(cause)}`
       throw new ToolsiftError('model_unavailable', message, { cause })
     })
+    if (closed) await opened.close()
     return opened
   })
 
+  async function embed(texts: string[], kind: TextKind): Promise<Float32Array[]> {
+    const session = await load()
+    refuseIfClosed()
+    const prefix = kind === 'query' ? manifest.queryPrefix : manifest.documentPrefix
+    const marked = texts.map((text) => prefix + text)
+    if (kind === 'document' && workers.accepts(texts.length)) return workers.embed(marked, session)
+    const vectors: Float32Array[] = []
+    for (const text of marked) vectors.push(await session.embed(text))
+    return vectors
+  }
+
   return {
     id: modelId(manifest),
-    async embed(texts, kind) {
-      const { embed } = await session()
-      const prefix = kind === 'query' ? manifest.queryPrefix : manifest.documentPrefix
-      const vectors: Float32Array[] = []
-      for (const text of texts) vectors.push(await embed(prefix + text))
-      return vectors
+    embed: (texts, kind) =>
+      embed(texts, kind).catch((error: unknown) => {
+        // Closing fails the work under way, in the runtime's words.
+        refuseIfClosed()
+        throw error
+      }),
+    warmUp() {
+      const loading = load().then(refuseIfClosed)
+      // Only a caller who waits hears of a failure.
+      loading.catch(() => {})
+      return loading
     },
     async close() {
-      await opened?.close()
-      opened = undefined
+      if (closed) return
+      closed = true
+      await Promise.all([workers.close(), opened?.close()])
     },
   }
 }
