@@ -20,10 +20,10 @@ export function cut(text: string, length: number): string {
   return `${text.slice(0, length - 1).replace(/[\ud800-\udbff]$/, '')}…`
 }
 
-/** `wanted`, or it with the first number that makes it new. The result is added to `taken`. */
+/** `wanted`, or it with a number that makes it new. The result is added to `taken`. */
 export function claimName(wanted: string, taken: Set<string>): string {
   let name = wanted
-  for (let number = 2; taken.has(name); number++) name = `${wanted}_${number}`
+  for (let number = taken.size; taken.has(name); number++) name = `${wanted}_${number}`
   taken.add(name)
   return name
 }

@@ -1,13 +1,13 @@
-import type { HttpArgument } from '../../tool/http-operation.js'
 import type { Tool, ToolAnnotations } from '../../tool/tool.js'
 import { checkToolCount } from '../catalog.js'
 import type { Document } from '../document.js'
+import { placesOf } from './argument-names.js'
 import { bodyOf } from './body.js'
 import { credentialsOf } from './credentials.js'
-import { claimName, cut, textOf } from './fields.js'
+import { cut, textOf } from './fields.js'
 import { inputSchemaOf } from './input-schema.js'
 import { baseUrlOf, operationsOf, specOf } from './operations.js'
-import { declaredParameters, type Input, parameterInputs } from './parameters.js'
+import { declaredParameters, parameterInputs } from './parameters.js'
 import { loadReferences } from './references.js'
 import { createSchemaReader } from './schema-reader.js'
 import { descriptionOf, idOf, namesOf, tagsOf } from './wording.js'
@@ -29,9 +29,6 @@ export interface OpenApiTools {
 }
 
 const ARGUMENT_DESCRIPTION = 1000
-/** Anthropic refuses a whole request over one argument name outside this. */
-const UNSAFE_IN_NAME = /[^\w.-]+/g
-const ARGUMENT_NAME = 56
 
 /** Makes a tool of each operation of an OpenAPI 3 or Swagger 2 document. */
 export async function toolsFromOpenApi(
@@ -87,27 +84,6 @@ export async function toolsFromOpenApi(
     return { tool, place }
   })
   return { tools, baseUrl: baseUrlOf(spec), files: references.files, warnings }
-}
-
-/** Gives each input a safe name of its own. In a clash, the later one is prefixed with its place. */
-function placesOf(inputs: readonly Input[]): HttpArgument[] {
-  const safe = (name: string) =>
-    name
-      .replace(UNSAFE_IN_NAME, '_')
-      .replace(/^_+|_+$/g, '')
-      .slice(0, ARGUMENT_NAME) || 'value'
-  const wanted = inputs.map(({ goes: { name } }) =>
-    /^[\w.-]{1,64}$/.test(name) ? name : safe(name),
-  )
-  const taken = new Set(wanted)
-  const used = new Set<string>()
-  return inputs.map(({ goes }, i) => {
-    const prefix = goes.in === 'field' ? 'body' : goes.in
-    const own = wanted[i]!
-    const argument = used.has(own) ? claimName(safe(`${prefix}_${own}`), taken) : own
-    used.add(own)
-    return argument === goes.name ? goes : { ...goes, argument }
-  })
 }
 
 function annotationsOf(method: string): ToolAnnotations {

@@ -14,10 +14,14 @@ export interface Property {
 /** About 2,000 tokens. Past it, what lies deeper is left open. */
 const SIZE_BUDGET = 8000
 const DEEPEST = 16
+/** A reference counts for little, but not nothing, so that a long chain of them ends too. */
+const REFERENCE_DEPTH = 1 / 8
 /** A shared schema this short is cheaper and clearer written out each time. */
 const INLINE_SIZE = 100
 /** An argument keeps this much of its description even when the budget is spent. */
 const OPEN_DESCRIPTION = 200
+/** It keeps its list of values too, up to this size. */
+const ARGUMENT_SIZE = 1500
 
 /** A place in the result that is yet to be filled. */
 interface Slot {
@@ -64,7 +68,7 @@ export function inputSchemaOf(properties: readonly Property[], read: SchemaReade
       shared.set(target, entry)
       entry.uses.push(out)
       // A reference is no level of its own, so its target does not wait for the next one.
-      if (!known) fill({ out: entry.out, schema: target, depth: depth + 0.25 })
+      if (!known) fill({ out: entry.out, schema: target, depth: depth + REFERENCE_DEPTH })
     }
     const inside = (inner: unknown) => slot(inner, Math.floor(depth) + 1)
     for (const [keyword, inner] of node.single) out[keyword] = inside(inner)
@@ -90,14 +94,18 @@ export function inputSchemaOf(properties: readonly Property[], read: SchemaReade
   }
 }
 
+/** The little that is kept of a schema past the budget. An argument itself keeps more. */
 function leftOpen(node: SchemaNode, read: SchemaReader, depth: number): JsonSchema {
-  const target = node.target && read(node.target.schema)
-  const { type, description } = { ...target?.keywords, ...node.keywords }
+  const target = node.target ? read(node.target.schema) : node
+  const { type, description, enum: values } = { ...target.keywords, ...node.keywords }
+  const isArgument = depth < 1
   const types = node.orNull || !type ? [] : [type].flat()
+  const keepsValues = !node.orNull && target.size <= (isArgument ? ARGUMENT_SIZE : INLINE_SIZE)
   return {
     ...(types.length > 0 && { type }),
     ...(types.includes('array') && { items: {} }),
-    ...(depth < 1 &&
+    ...(keepsValues && values !== undefined && { enum: values }),
+    ...(isArgument &&
       typeof description === 'string' && { description: cut(description, OPEN_DESCRIPTION) }),
   }
 }

@@ -2,7 +2,18 @@ import { isObject, type JsonObject } from '../../common/json.js'
 import type { JsonSchema } from '../../tool/tool.js'
 import { cut, textOf } from './fields.js'
 
-const TYPES = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null']
+export const JSON_TYPES: unknown[] = [
+  'string',
+  'number',
+  'integer',
+  'boolean',
+  'object',
+  'array',
+  'null',
+]
+/** Anthropic refuses a whole request over one argument whose name is not of this form. */
+export const SAFE_ARGUMENT = /^[\w.-]{1,64}$/
+
 const COUNTS = ['minLength', 'maxLength', 'minItems', 'maxItems', 'minProperties', 'maxProperties']
 const BOUNDS = [
   ['minimum', 'exclusiveMinimum'],
@@ -94,7 +105,7 @@ function typesOf(schema: JsonObject): string[] {
     const name = type === null && Array.isArray(schema.type) ? 'null' : textOf(type).toLowerCase()
     return name === 'file' ? 'string' : name
   })
-  if (!written.every((type) => TYPES.includes(type))) return []
+  if (!written.every((type) => JSON_TYPES.includes(type))) return []
   return [...new Set(isNullable(schema) ? [...written, 'null'] : written)]
 }
 

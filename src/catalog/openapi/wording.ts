@@ -12,7 +12,7 @@ const VERBS = new Map([
   ['DELETE', 'delete'],
   ['OPTIONS', 'options of'],
 ])
-/** OpenAI refuses a longer description. */
+/** Past this, a spec's text is mostly reference material that a model can do without. */
 const DESCRIPTION_LENGTH = 1024
 const NAME_LENGTH = 256
 const HASH_LENGTH = 6

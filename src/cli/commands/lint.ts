@@ -1,0 +1,87 @@
+import type { Command } from 'commander'
+import type { Catalog } from '../../catalog/catalog.js'
+import type { Finding, Similar } from '../../catalog/lint/index.js'
+import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
+import { jsonOption, modelOption, type SharedOptions, storeOption } from '../options.js'
+import { count, print, printJson, reportWarnings } from '../output.js'
+import { showProgress } from '../progress.js'
+
+interface Options extends SharedOptions, CatalogFlags {
+  /** False after `--no-confusable`. */
+  confusable: boolean
+  all?: boolean
+}
+
+type Placed = Finding & { place: string }
+
+/** A spec with no descriptions would otherwise bury every other finding. */
+const ADVICE_SHOWN = 10
+/** Enough to see past a tool's own family. */
+const NEAREST = 8
+
+export function addLint(program: Command): void {
+  const command = program
+    .command('lint')
+    .description('find what will break a request or mislead a model')
+  addCatalogOptions(command)
+    .option('--all', `print all advice, not only ${ADVICE_SHOWN} findings a rule`)
+    .option('--no-confusable', 'skip the one rule that needs the model')
+    .addOption(storeOption())
+    .addOption(modelOption())
+    .addOption(jsonOption())
+    .action(run)
+}
+
+async function run(options: Options, command: Command): Promise<void> {
+  const sources = catalogOptionsOf(options)
+  if (!sources.catalog && !sources.config) command.error('error: give --catalog or --config')
+  const { loadCatalog } = await import('../../catalog/load.js')
+  const { lintTools } = await import('../../catalog/lint/index.js')
+  const catalog = await loadCatalog(sources)
+  reportWarnings(catalog.warnings)
+
+  const similar = options.confusable ? await similarityIn(catalog, options) : undefined
+  const findings = lintTools(catalog.tools, { similar }).map((finding) => ({
+    ...finding,
+    place: catalog.placeOf(finding.tool),
+  }))
+  const errors = findings.filter(({ severity }) => severity === 'error').length
+  const totals = { tools: catalog.tools.length, errors, advice: findings.length - errors }
+  if (options.json) printJson({ ...totals, findings })
+  else {
+    printFindings(findings, options.all)
+    const advice = count(totals.advice, 'piece of advice', 'pieces of advice')
+    print(`${count(totals.tools, 'tool')}: ${count(errors, 'error')}, ${advice}`)
+  }
+  if (errors > 0) process.exitCode = 1
+}
+
+/** A snapshot numbers its tools as the catalog does. */
+async function similarityIn(catalog: Catalog, { store, model }: Options): Promise<Similar> {
+  const { privateSnapshot } = await import('../../build/private-snapshot.js')
+  const { openParts } = await import('../../library/parts.js')
+  const { topK } = await import('../../ranking/top-k.js')
+  const parts = await openParts({ store, model, onProgress: showProgress })
+  const { snapshot } = await privateSnapshot(catalog, 'lint', parts).finally(parts.close)
+  const all = Uint32Array.from(catalog.tools.keys())
+  return (tool) => {
+    const later = all.subarray(tool + 1)
+    const scores = snapshot.scan(snapshot.vector(tool), later)
+    return topK(scores, later, NEAREST).map((index) => ({ index, similarity: scores[index]! }))
+  }
+}
+
+function printFindings(findings: readonly Placed[], all = false): void {
+  for (const rule of new Set(findings.map((finding) => finding.rule))) {
+    const ofRule = findings.filter((finding) => finding.rule === rule)
+    const shown = ofRule.filter(
+      ({ severity }, i) => all || severity === 'error' || i < ADVICE_SHOWN,
+    )
+    for (const { place, severity, tool, message } of shown) {
+      print(`${place}: ${severity} ${rule}: ${tool}\n  ${message}`)
+    }
+    const more = ofRule.length - shown.length
+    if (more > 0) print(`… and ${more.toLocaleString('en-US')} more of ${rule}. --all prints them.`)
+    print('')
+  }
+}
