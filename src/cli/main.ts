@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander'
 import { VERSION } from '../common/version.js'
 import { addBuild } from './commands/build.js'
 import { addEval } from './commands/eval.js'
+import { addLint } from './commands/lint.js'
 import { addSearch } from './commands/search.js'
 import { addServe } from './commands/serve.js'
 import { reportError } from './output.js'
@@ -16,7 +17,7 @@ const program = new Command('toolsift')
   .exitOverride()
 
 // A command imports the product only when it runs, which keeps --help quick.
-for (const add of [addSearch, addServe, addBuild, addEval]) add(program)
+for (const add of [addSearch, addServe, addBuild, addEval, addLint]) add(program)
 
 // `toolsift search … | head` closes the pipe early.
 process.stdout.on('error', () => process.exit())
