@@ -1,6 +1,6 @@
 // How much faster a first build is on every core than on one thread.
 // Usage: tsx bench/indexing.ts [catalog] [threads]
-import { monitorEventLoopDelay } from 'node:perf_hooks'
+import { monitorEventLoopDelay, performance } from 'node:perf_hooks'
 import { defaultThreads } from '../src/embedding/worker-pool.js'
 import { createMemoryStore, createOnnxEmbedder, publishCatalog } from '../src/index.js'
 
@@ -13,15 +13,18 @@ async function build(threads: number) {
   const delay = monitorEventLoopDelay({ resolution: 1 })
   delay.enable()
   const before = performance.eventLoopUtilization()
+  const cpu = process.cpuUsage()
   const start = performance.now()
   const { tools, snapshot } = await publishCatalog({ catalog, model, store: createMemoryStore() })
   const seconds = (performance.now() - start) / 1000
   const { utilization } = performance.eventLoopUtilization(before)
+  const { user, system } = process.cpuUsage(cpu)
   delay.disable()
   const row = {
     threads,
     tools,
     seconds: Number(seconds.toFixed(2)),
+    'CPU seconds': Number(((user + system) / 1e6).toFixed(2)),
     'main thread busy %': Math.round(100 * utilization),
     'loop delay p99 ms': Number((delay.percentile(99) / 1e6).toFixed(1)),
     'resident MB': Math.round(process.memoryUsage().rss / 2 ** 20),
