@@ -1,9 +1,15 @@
 import type { NamedTool, ToolInput } from '../tool/tool.js'
 
+/** Each role may do all that the ones before it may. */
+export const ROLES = ['search', 'feedback', 'admin'] as const
+export type Role = (typeof ROLES)[number]
+
 /** Who is asking. A caller without a key holds only the scopes that it is given. */
 export interface Caller {
   /** The key's id or the token's subject. */
   id?: string
+  /** Which routes it may call. It has no bearing on which tools it sees. Default: `search`. */
+  role?: Role
   scopes: readonly string[]
   /** Confines the caller to one profile. */
   profile?: string
@@ -30,6 +36,10 @@ export interface AccessHooks {
 }
 
 export const NOBODY: Caller = { scopes: [] }
+
+export function hasRole({ role = 'search' }: Caller, needed: Role): boolean {
+  return ROLES.indexOf(role) >= ROLES.indexOf(needed)
+}
 
 /** The caller as it acts for an end user. A request can narrow scopes, and never widen them. */
 export function narrowed(caller: Caller, scopes: readonly string[] | undefined): Caller {

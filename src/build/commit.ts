@@ -1,31 +1,72 @@
+import type { Catalog } from '../catalog/catalog.js'
+import type { Bytes } from '../common/bytes.js'
+import { contentId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
-import { pointerName, SNAPSHOTS, saveSnapshot, snapshotFolder } from '../snapshot/chunks.js'
+import {
+  loadChunks,
+  pointerName,
+  SNAPSHOTS,
+  saveChunks,
+  snapshotFolder,
+  unlessDamaged,
+} from '../snapshot/chunks.js'
 import { movePointer } from '../state/pointer.js'
-import { type Pointer, type Publication, readRecord } from '../state/record.js'
+import { type Pointer, readRecord, SPARE_MS } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import type { Compiled } from './compile.js'
-
-/** Chunks this fresh may belong to a build that has yet to move its pointer. */
-const SPARE_MS = 60 * 60 * 1000
 
 export interface CommitOptions {
   model: string
   /** The pointer as it was before the catalog was read. */
   seen: Pointer | undefined
-  details: Pick<Publication, 'tools' | 'inputs'>
+  catalog: Catalog
+  /** From `inputsId`. */
+  inputs?: string
+  /** Keeps catalogs uploaded before now from being published. */
+  hold?: boolean
 }
 
 /** Writes the chunks, then moves the pointer. False if another build moved it first. */
 export async function commit(
   store: Store,
   { id, bytes }: Compiled,
-  { model, seen, details }: CommitOptions,
+  { model, seen, catalog, inputs, hold }: CommitOptions,
 ): Promise<boolean> {
-  await saveSnapshot(store, id, bytes)
-  const publication = { id, bytes: bytes.length, ...details, publishedAt: new Date().toISOString() }
-  const moved = await movePointer(store, pointerName(model), seen, publication)
+  await saveChunks(store, id, bytes)
+  const current = seen?.history[0]
+  const { generation, publishedAt } =
+    current?.id === id
+      ? current
+      : { generation: (seen?.generation ?? 0) + 1, publishedAt: new Date().toISOString() }
+  const publication = {
+    id,
+    bytes: bytes.length,
+    tools: catalog.tools.length,
+    configured: catalog.configured,
+    remembered: await remember(store, catalog),
+    inputs,
+    generation,
+    publishedAt,
+  }
+  const moved = await movePointer(store, pointerName(model), seen, publication, { hold })
   if (moved) await collect(store)
   return moved
+}
+
+/** What the last build kept of its live sources. */
+export async function recall(
+  store: Store,
+  pointer: Pointer | undefined,
+): Promise<Bytes | undefined> {
+  const ref = pointer?.history[0]?.remembered
+  return ref && unlessDamaged(loadChunks(store, ref))
+}
+
+async function remember(store: Store, { remembered }: Catalog) {
+  if (!remembered) return undefined
+  const id = await contentId(remembered)
+  await saveChunks(store, id, remembered)
+  return { id, bytes: remembered.length }
 }
 
 /** Removes the snapshots that no pointer of any model or format still lists. */
@@ -33,9 +74,10 @@ async function collect(store: Store): Promise<void> {
   const keys = await store.list(SNAPSHOTS)
   const record = await readRecord(store)
   if (!record) return
-  const kept = Object.values(record.pointers).flatMap(({ history }) =>
-    history.map(({ id }) => snapshotFolder(id)),
-  )
+  const kept = Object.values(record.pointers)
+    .flatMap(({ history }) => history)
+    .flatMap(({ id, remembered }) => (remembered ? [id, remembered.id] : [id]))
+    .map(snapshotFolder)
   const unused = keys.filter((key) => !kept.some((folder) => key.startsWith(folder)))
   await inParallel(unused, (key) => store.remove(key, { spareMs: SPARE_MS }))
 }

@@ -39,6 +39,7 @@ export async function compile(
 }
 
 /** The same whenever `compile` would give the same snapshot, and far cheaper to work out. */
-export function inputsId({ tools, profiles }: Catalog): Promise<string> {
-  return contentId(encodeJson([VERSION, RANKING, tools, [...profiles]]))
+export async function inputsId({ tools, profiles, remembered }: Catalog): Promise<string> {
+  const rememberedId = remembered && (await contentId(remembered))
+  return contentId(encodeJson([VERSION, RANKING, tools, [...profiles], rememberedId]))
 }

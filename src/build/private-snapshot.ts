@@ -6,8 +6,9 @@ import { openSnapshot, type Snapshot } from '../snapshot/open.js'
 import { readPointer } from '../state/pointer.js'
 import { resetRecord } from '../state/record.js'
 import { storeWithin } from '../store/store.js'
-import { commit } from './commit.js'
+import { commit, recall } from './commit.js'
 import { type CompileOptions, compile, inputsId } from './compile.js'
+import type { Inputs } from './publish.js'
 
 /**
  * The snapshot of a catalog, from the store or built now. It lives under a pointer of its own, so
@@ -16,26 +17,33 @@ import { type CompileOptions, compile, inputsId } from './compile.js'
  * @param owner Tells this catalog from others in the store, and stays the same when it is edited.
  */
 export async function privateSnapshot(
-  catalog: Catalog,
+  read: Catalog | Inputs['read'],
   owner: string,
   options: CompileOptions,
-): Promise<{ snapshot: Snapshot; embedded: number }> {
+): Promise<{ snapshot: Snapshot; catalog: Catalog; embedded: number }> {
   const model = options.embedder.id
   const own = storeWithin(options.store, `private/${textId(owner)}/`)
-  const inputs = await inputsId(catalog)
   const seen = await readPointer(own, pointerName(model)).catch(async (error: unknown) => {
     // All that a private record names can be built again.
     if (!hasCode(error, 'store_damaged')) throw error
     await resetRecord(own)
     return undefined
   })
+  const catalog = typeof read === 'function' ? await read(await recall(own, seen)) : read
+  const inputs = await inputsId(catalog)
 
-  const built = seen?.history.find((publication) => publication.inputs === inputs)
+  // With live sources, the pointer must move back too, since the next load recalls from its head.
+  const candidates = catalog.remembered ? seen?.history.slice(0, 1) : seen?.history
+  const built = candidates?.find((publication) => publication.inputs === inputs)
   const stored = built && (await loadIntactSnapshot(own, built))
-  if (stored) return { snapshot: stored, embedded: 0 }
+  if (stored) return { snapshot: stored, catalog, embedded: 0 }
 
   const compiled = await compile(catalog, options)
   // Losing to another process is harmless: each serves the catalog that it read.
-  await commit(own, compiled, { model, seen, details: { tools: catalog.tools.length, inputs } })
-  return { snapshot: openSnapshot(compiled.id, compiled.bytes), embedded: compiled.embedded }
+  await commit(own, compiled, { model, seen, catalog, inputs })
+  return {
+    snapshot: openSnapshot(compiled.id, compiled.bytes),
+    catalog,
+    embedded: compiled.embedded,
+  }
 }

@@ -1,71 +1,109 @@
 import type { Catalog } from '../catalog/catalog.js'
-import { encodeJson } from '../common/bytes.js'
+import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
-import { loadIntactSnapshot, pointerName, snapshotFolder } from '../snapshot/chunks.js'
-import { allTools } from '../snapshot/open.js'
+import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
+import { allTools, openSnapshot, type Snapshot } from '../snapshot/open.js'
+import { type BuildReport, type Changes, changesBetween, saveReport } from '../snapshot/report.js'
 import { readPointer } from '../state/pointer.js'
-import { type Changes, changesBetween } from './changes.js'
-import { commit } from './commit.js'
-import { type CompileOptions, compile, inputsId } from './compile.js'
+import type { Publication } from '../state/record.js'
+import type { Store } from '../store/store.js'
+import { commit, recall } from './commit.js'
+import { type CompileOptions, compile } from './compile.js'
+
+export type { BuildReport }
+
+/** Where a build's catalog comes from. */
+export interface Inputs {
+  /** Set by an automatic build, which gives way to any `build` or `rollback` since this time. */
+  uploadedAt?: Date
+  read(remembered: Bytes | undefined): Promise<Catalog>
+}
 
 export interface PublishOptions extends CompileOptions {
   /** Called again if another build publishes first, so that the newest catalog wins. */
-  readCatalog: () => Promise<Catalog>
+  inputs: () => Inputs | Promise<Inputs>
   /** Lets an empty catalog replace a full one. Default: false. */
   allowEmpty?: boolean
+  /** Sees the snapshot before anyone else does, and throws to refuse it. */
+  check?: (snapshot: Snapshot) => Promise<void>
 }
 
-export interface BuildReport extends Changes {
-  snapshot: string
-  tools: number
-  /** How many tools needed the model. */
-  embedded: number
-  warnings: string[]
-  durationMs: number
+/** An automatic build that published nothing, since a person's choice is newer than its catalog. */
+export interface Held {
+  held: true
+  since: string
 }
 
 const ATTEMPTS = 10
 
 /** Builds a catalog and makes it the one that the store's followers serve. */
-export async function publish(options: PublishOptions): Promise<BuildReport> {
-  const { store, embedder, readCatalog, allowEmpty } = options
+export async function publish(options: PublishOptions): Promise<BuildReport | Held> {
+  const { store, embedder, allowEmpty, check } = options
   const startedAt = Date.now()
   let embedded = 0
 
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const seen = await readPointer(store, pointerName(embedder.id))
     const current = seen?.history[0]
-    const catalog = await readCatalog()
-    const tools = catalog.tools.length
-    if (tools === 0 && current?.tools && !allowEmpty) {
-      const message = `The catalog is empty, and would replace ${current.tools} published tools. Pass --allow-empty if that is meant.`
-      throw new ToolsiftError('build_refused', message)
-    }
+    const { uploadedAt, read } = await options.inputs()
+    if (uploadedAt && seen?.heldSince && uploadedAt <= new Date(seen.heldSince))
+      return { held: true, since: seen.heldSince }
 
+    const catalog = await read(await recall(store, seen))
+    checkReplacement(current, catalog, allowEmpty)
     const compiled = await compile(catalog, options)
     embedded += compiled.embedded
-    const unchanged = compiled.id === current?.id
-    const before = current && !unchanged ? await loadIntactSnapshot(store, current) : undefined
-    const changes = unchanged
-      ? changesBetween([], [])
-      : changesBetween(before ? allTools(before) : [], catalog.tools)
-    const details = { tools, inputs: await inputsId(catalog) }
-    if (!(await commit(store, compiled, { model: embedder.id, seen, details }))) continue
+    await check?.(openSnapshot(compiled.id, compiled.bytes))
 
-    const { warnings } = catalog
+    const changes =
+      current?.id === compiled.id
+        ? changesBetween([], [])
+        : await changesSince(store, current, catalog)
+    if (!(await commit(store, compiled, { model: embedder.id, seen, catalog, hold: !uploadedAt })))
+      continue
+
+    const { tools, sources, warnings } = catalog
+    const durationMs = Date.now() - startedAt
     const report = {
       snapshot: compiled.id,
-      tools,
+      tools: tools.length,
       embedded,
       ...changes,
+      sources,
       warnings,
-      durationMs: Date.now() - startedAt,
+      durationMs,
     }
-    if (!unchanged) await store.put(`${snapshotFolder(compiled.id)}report`, encodeJson(report))
+    await saveReport(store, report, { unchanged: current?.id === compiled.id })
     return report
   }
   throw new ToolsiftError(
     'conflict',
     `Other builds published to ${store.location} first, ${ATTEMPTS} times. Try again.`,
   )
+}
+
+/** Refuses the two mistakes that would otherwise publish quietly. */
+export function checkReplacement(
+  current: Publication | undefined,
+  catalog: Catalog,
+  allowEmpty = false,
+): void {
+  if (catalog.tools.length === 0 && current?.tools && !allowEmpty) {
+    const message = `The catalog is empty, and would replace ${current.tools} published tools. Pass --allow-empty if that is meant.`
+    throw new ToolsiftError('build_refused', message)
+  }
+  if (current?.configured && !catalog.configured) {
+    const message =
+      'The published catalog was built with a config, and this build has none, so its scopes and profiles would be lost. Pass --config; to drop them, pass one that holds only {}.'
+    throw new ToolsiftError('build_refused', message)
+  }
+}
+
+async function changesSince(
+  store: Store,
+  current: Publication | undefined,
+  { tools }: Catalog,
+): Promise<Changes> {
+  const before = current && (await loadIntactSnapshot(store, current))
+  return changesBetween(before ? allTools(before) : [], tools)
 }

@@ -11,7 +11,7 @@ export interface VectorCache {
   add(vectors: ReadonlyMap<string, Quantized>): Promise<void>
 }
 
-export const VECTORS = 'vectors/'
+const VECTORS = 'vectors/'
 
 /** Vectors are stored in immutable packs, so that builds can add to the cache at the same time. */
 const PACK_SIZE = 2048
@@ -57,6 +57,11 @@ export function openVectorCache(store: Store, model: string): VectorCache {
       await add(vectors)
     },
   }
+}
+
+/** Drops every model's vectors, so that the next build embeds every tool. */
+export async function clearVectorCache(store: Store): Promise<void> {
+  await inParallel(await store.list(VECTORS), (key) => store.remove(key))
 }
 
 /** The number of dimensions, then for each vector its id, scale and values. */

@@ -1,16 +1,22 @@
+import type { PartOptions } from '../library/parts.js'
 import { createToolSearch, type ToolSearch } from '../library/tool-search.js'
-import type { SharedOptions } from './options.js'
+import { catalogOptionsOf } from './catalog-options.js'
+import { openStore } from './open-store.js'
+import type { SearchFlags, StoreFlags } from './options.js'
 import { reportWarnings } from './output.js'
 import { showProgress } from './progress.js'
 
-/** The search that the shared options describe. */
-export async function openSearch({
-  catalog,
-  store,
-  model,
-  scopes,
-}: SharedOptions): Promise<ToolSearch> {
-  const search = await createToolSearch({ catalog, store, model, scopes, onProgress: showProgress })
-  reportWarnings(search.loaded?.warnings)
+export async function partOptionsOf(flags: StoreFlags): Promise<PartOptions> {
+  return { store: await openStore(flags), model: flags.model, onProgress: showProgress }
+}
+
+/** The search that the flags describe. */
+export async function openSearch(flags: SearchFlags): Promise<ToolSearch> {
+  const search = await createToolSearch({
+    ...catalogOptionsOf(flags),
+    ...(await partOptionsOf(flags)),
+    scopes: flags.scopes,
+  })
+  reportWarnings(search.report?.warnings)
   return search
 }

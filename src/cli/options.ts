@@ -1,19 +1,24 @@
-import { InvalidArgumentError, Option } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { CatalogFlags } from './catalog-options.js'
 
-/** The values of the options that several commands share. */
-export interface SharedOptions {
-  catalog?: string[]
-  store: string
+/** Where snapshots are kept, and for which model. */
+export interface StoreFlags {
+  store?: string
+  stack?: string
   model?: string
-  scopes?: string[]
   json?: boolean
 }
 
-export const catalogOption = () =>
-  new Option('-c, --catalog <path...>', 'files and folders of tools')
+/** The flags of the commands that search. */
+export interface SearchFlags extends StoreFlags, CatalogFlags {
+  scopes?: string[]
+}
 
-export const storeOption = () =>
-  new Option('--store <folder>', 'where snapshots and vectors are kept').default('.toolsift')
+export function addStoreOptions(command: Command): Command {
+  return command
+    .option('--store <where>', 'a folder, or "upstash" (default: .toolsift)')
+    .addOption(new Option('--stack <name>', 'use a deployed stack’s store').conflicts('store'))
+}
 
 export const modelOption = () =>
   new Option('--model <path>', 'another ONNX model: its manifest or folder')
@@ -48,3 +53,7 @@ export function numberFrom(
     )
   }
 }
+
+export type SharedOptions = SearchFlags
+
+export const storeOption = () => new Option('--store <folder>', 'where vectors are kept')

@@ -31,8 +31,6 @@ export function reportWarnings(warnings: readonly string[] = []): void {
   for (const warning of warnings) note(`warning: ${warning}`)
 }
 
-export function count(number: number, singular: string, plural = `${singular}s`): string {
-  return `${number.toLocaleString('en-US')} ${number === 1 ? singular : plural}`
-}
+export { count } from '../common/count.js'
 
 export const percent = (fraction: number) => `${(100 * fraction).toFixed(1)}%`

@@ -1,5 +1,8 @@
 import type { Caller } from '../access/caller.js'
 import { ToolsiftError } from '../common/errors.js'
+import { onceItSucceeds } from '../common/once.js'
+import { KEY_PREFIX } from '../state/keys.js'
+import type { JwtOptions } from './jwt.js'
 
 /** Says who sent a request, or throws to refuse it. Undefined stands for the service's own default caller. */
 export type Authenticate = (request: Request) => Caller | undefined | Promise<Caller | undefined>
@@ -12,20 +15,38 @@ export function isLoopback(hostname: string): boolean {
  * Lets in programs on this machine, with no key. A web page can reach a loopback server too, so
  * `Host` must be a loopback name (against DNS rebinding), and `Origin`, if sent, this server's own.
  */
-export const localOnly: Authenticate = (request) => {
-  const { hostname, host } = new URL(request.url)
-  if (!isLoopback(hostname)) {
-    throw new ToolsiftError(
-      'forbidden',
-      'This server has no keys, so it answers only at localhost.',
-    )
+export function localOnly(caller?: Caller): Authenticate {
+  return (request) => {
+    const { hostname, host } = new URL(request.url)
+    if (!isLoopback(hostname)) {
+      throw new ToolsiftError(
+        'forbidden',
+        'This server has no keys, so it answers only at localhost.',
+      )
+    }
+    const origin = request.headers.get('origin')
+    if (origin !== null && origin.replace(/^https?:\/\//, '') !== host) {
+      throw new ToolsiftError(
+        'forbidden',
+        'This server has no keys, so it does not answer pages from another origin.',
+      )
+    }
+    return caller
   }
-  const origin = request.headers.get('origin')
-  if (origin !== null && origin.replace(/^https?:\/\//, '') !== host) {
-    throw new ToolsiftError(
-      'forbidden',
-      'This server has no keys, so it does not answer pages from another origin.',
-    )
+}
+
+/** Lets in the bearer of an API key or, if an issuer is given, of one of its tokens. */
+export function withCredentials(
+  checkKey: (key: string) => Promise<Caller>,
+  jwt?: JwtOptions,
+): Authenticate {
+  const tokenChecker =
+    jwt && onceItSucceeds(async () => (await import('./jwt.js')).createJwtChecker(jwt))
+  return async ({ headers }) => {
+    const credential = headers.get('authorization')?.match(/^Bearer +(\S+)$/i)?.[1]
+    if (credential?.startsWith(KEY_PREFIX)) return checkKey(credential)
+    if (credential && tokenChecker) return (await tokenChecker())(credential)
+    const message = `Send an API key as "Authorization: Bearer ${KEY_PREFIX}…". \`toolsift keys create\` makes one.`
+    throw new ToolsiftError('unauthorized', message)
   }
-  return undefined
 }

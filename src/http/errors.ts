@@ -1,6 +1,7 @@
 import type { Context } from 'hono'
 import type { ContentfulStatusCode } from 'hono/utils/http-status'
 import { type ErrorCode, ToolsiftError } from '../common/errors.js'
+import type { AppEnv } from './context.js'
 
 export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   invalid_request: 400,
@@ -24,10 +25,22 @@ export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   search_unavailable: 503,
 }
 
+export class RateLimited extends ToolsiftError {
+  constructor(
+    limit: number,
+    readonly retryAfterSeconds: number,
+  ) {
+    super(
+      'rate_limited',
+      `This key may make ${limit} requests a minute. Try again in ${retryAfterSeconds} s.`,
+    )
+  }
+}
+
 /** The one place where an error becomes a reply. The text of an unforeseen one stays on the server. */
 export function errorReply(
   error: unknown,
-  c: Context,
+  c: Context<AppEnv>,
   onError: (error: unknown) => void,
 ): Response {
   const known = error instanceof ToolsiftError
@@ -36,5 +49,8 @@ export function errorReply(
   const { code, message } = known
     ? error
     : { code: 'internal', message: 'Something went wrong. The server’s log has the cause.' }
+  if (error instanceof RateLimited) c.header('Retry-After', String(error.retryAfterSeconds))
+  if (status === 401) c.header('WWW-Authenticate', 'Bearer')
+  c.set('outcome', { error: code })
   return c.json({ error: { code, message } }, status)
 }

@@ -1,67 +1,75 @@
 import { resolve } from 'node:path'
 import { privateSnapshot } from '../build/private-snapshot.js'
 import { type CatalogOptions, loadCatalog } from '../catalog/load.js'
+import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { Served } from '../search/served.js'
+import { allTools, type Snapshot } from '../snapshot/open.js'
+import { type BuildReport, changesBetween } from '../snapshot/report.js'
 import type { Parts } from './parts.js'
 
-/** What a load of the catalog did. */
-export interface Loaded {
-  snapshot: string
-  tools: number
-  /** How many tools needed the model. */
-  embedded: number
-  warnings: string[]
+export interface OwnCatalog {
+  served(): Required<Served>
+  /** Reads the catalog again. If that fails, it throws, and the last good one keeps serving. */
+  reload(): Promise<BuildReport>
 }
 
-export interface OwnCatalog {
-  served(): Served
-  loaded(): Loaded
-  reload(): Promise<Loaded>
+export function namesCatalog({
+  catalog,
+  config,
+  tools,
+  sources,
+}: CatalogOptions & { sources?: unknown }): boolean {
+  return [catalog, config, tools, sources].some((given) => given !== undefined)
 }
 
 /** Serves a catalog that this process reads itself, from a private snapshot. */
 export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Promise<OwnCatalog> {
-  const paths = [options.catalog ?? []].flat().map((path) => resolve(path))
-  // Tools in code have no path, so they belong to the program that defines them.
-  const owner = JSON.stringify([paths.sort(), options.tools && process.argv[1]])
+  const owner = ownerOf(options)
 
-  async function load(toolsBefore: number): Promise<{ served: Served; loaded: Loaded }> {
-    const catalog = await loadCatalog(options)
-    if (catalog.tools.length === 0 && toolsBefore > 0) {
+  async function load(before?: Snapshot): Promise<Required<Served>> {
+    const startedAt = Date.now()
+    const read = async (remembered: Bytes | undefined) => {
+      const catalog = await loadCatalog(options, remembered)
+      if (catalog.tools.length > 0 || !before?.toolCount) return catalog
       throw new ToolsiftError(
         'build_refused',
-        `The catalog is now empty, and would replace ${toolsBefore} tools.`,
+        `The catalog is now empty, and would replace ${before.toolCount} tools.`,
       )
     }
-    const { snapshot, embedded } = await privateSnapshot(catalog, owner, parts)
-    return {
-      served: { snapshot, profiles: snapshot.profiles, degraded: [] },
-      loaded: {
-        snapshot: snapshot.id,
-        tools: snapshot.toolCount,
-        embedded,
-        warnings: catalog.warnings,
-      },
+    const { snapshot, catalog, embedded } = await privateSnapshot(read, owner, parts)
+    const { tools, sources, warnings } = catalog
+    const changes =
+      before?.id === snapshot.id
+        ? changesBetween([], [])
+        : changesBetween(before ? allTools(before) : [], tools)
+    const report = {
+      snapshot: snapshot.id,
+      tools: tools.length,
+      embedded,
+      ...changes,
+      sources,
+      warnings,
+      durationMs: Date.now() - startedAt,
     }
+    return { snapshot, degraded: [], report }
   }
 
-  let current = await load(0)
+  let current = await load()
   let queue: Promise<unknown> = Promise.resolve()
 
-  async function replace(): Promise<Loaded> {
+  async function replace(): Promise<BuildReport> {
     try {
-      current = await load(current.loaded.tools)
-      return current.loaded
+      current = await load(current.snapshot)
+      return current.report
     } catch (error) {
-      current = { ...current, served: { ...current.served, degraded: ['catalog_invalid'] } }
+      current = { ...current, degraded: ['catalog_invalid'] }
       throw error
     }
   }
 
   return {
-    served: () => current.served,
-    loaded: () => current.loaded,
+    served: () => current,
     reload() {
       // One at a time, so that an older reading never lands after a newer one.
       const replacing = queue.then(replace, replace)
@@ -69,4 +77,18 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
       return replacing
     },
   }
+}
+
+/** What is given in code has no path, so it belongs to the program that defines it. */
+function ownerOf({
+  catalog = [],
+  config,
+  tools,
+  sources,
+}: CatalogOptions & { sources?: unknown }): string {
+  const paths = [catalog, typeof config === 'string' ? config : []]
+    .flat()
+    .map((path) => resolve(path))
+  const inCode = tools || sources || typeof config === 'object'
+  return JSON.stringify([paths.sort(), inCode && process.argv[1]])
 }

@@ -43,6 +43,18 @@ export async function openParts({
   }
 }
 
+export async function withParts<Result>(
+  options: PartOptions,
+  work: (parts: Parts) => Promise<Result>,
+): Promise<Result> {
+  const parts = await openParts(options)
+  try {
+    return await work(parts)
+  } finally {
+    await parts.close()
+  }
+}
+
 function isEmbedder(model: PartOptions['model']): model is Embedder {
   const embeds = typeof model === 'function' || (typeof model === 'object' && 'embed' in model)
   if (!embeds) return false

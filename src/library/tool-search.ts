@@ -4,8 +4,10 @@ import { ToolsiftError } from '../common/errors.js'
 import { followSnapshot } from '../search/follow-snapshot.js'
 import { createQueryEncoder } from '../search/query-encoder.js'
 import { createSearchService, type SearchService } from '../search/service.js'
+import type { BuildReport } from '../snapshot/report.js'
 import { followRecord } from '../state/follow-record.js'
-import { type Loaded, openOwnCatalog } from './own-catalog.js'
+import { followProfiles } from '../state/profiles.js'
+import { namesCatalog, openOwnCatalog } from './own-catalog.js'
 import { openParts, type PartOptions } from './parts.js'
 
 export interface ToolSearchOptions extends CatalogOptions, PartOptions, AccessHooks {
@@ -15,38 +17,39 @@ export interface ToolSearchOptions extends CatalogOptions, PartOptions, AccessHo
 
 export interface ToolSearch extends SearchService {
   /** What the last good load of the catalog did. Undefined when following a store. */
-  readonly loaded: Loaded | undefined
+  readonly report: BuildReport | undefined
   /** Reads the catalog again. If that fails, it throws, and the last good one keeps serving. */
-  reload(): Promise<Loaded>
+  reload(): Promise<BuildReport>
   /** Frees the model. */
   close(): Promise<void>
 }
 
 /**
- * Tool search in this process. With `catalog` or `tools` it indexes them, embedding only what the
- * store has not seen. With neither, it follows what `toolsift build` publishes to the store.
+ * Tool search in this process. Given a catalog, config, sources or tools, it indexes them, embedding
+ * only what the store has not seen. Given none, it follows what `toolsift build` publishes to the store.
  *
  * @example
  * const search = await createToolSearch({ catalog: './tools' })
  * const { tools } = await search.search({ query: 'refund the last invoice' })
  */
 export async function createToolSearch(options: ToolSearchOptions = {}): Promise<ToolSearch> {
-  const { catalog, tools, scopes = [], canAccess, providers } = options
+  const { scopes = [], canAccess, providers } = options
   const parts = await openParts(options)
   const { store, embedder } = parts
-  const own = catalog !== undefined || tools ? await openOwnCatalog(options, parts) : undefined
+  const own = namesCatalog(options) ? await openOwnCatalog(options, parts) : undefined
+  const follower = followRecord(store, { optional: own !== undefined })
 
   return {
     ...createSearchService({
-      served:
-        own?.served ?? followSnapshot({ store, model: embedder.id, record: followRecord(store) }),
+      served: own?.served ?? followSnapshot(follower, embedder.id),
+      storedProfiles: followProfiles(follower),
       encode: createQueryEncoder(embedder),
       defaultCaller: { scopes },
       canAccess,
       providers,
     }),
-    get loaded() {
-      return own?.loaded()
+    get report() {
+      return own?.served().report
     },
     async reload() {
       if (own) return own.reload()

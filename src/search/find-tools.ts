@@ -5,8 +5,7 @@ import { type EmbeddedStep, scoreSteps } from '../ranking/score.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { Format } from '../tool/formats.js'
 import { estimateTokens } from '../tool/tokens.js'
-import type { QueryEncoder } from './query-encoder.js'
-import { readQueries } from './read-queries.js'
+import { type Reading, readQueries } from './read-queries.js'
 import { type FoundTool, replyEnd, type SearchReply, toResult } from './reply.js'
 import type { searchRequest } from './request.js'
 import type { Served } from './served.js'
@@ -30,7 +29,7 @@ export async function findTools(
   request: Request,
   served: Served,
   view: View,
-  encode: QueryEncoder,
+  reading: Reading,
 ): Promise<SearchReply<Format>> {
   const { snapshot } = served
   const { format, detail, exclude = [] } = request
@@ -56,11 +55,13 @@ export async function findTools(
   const context = request.context?.trim()
   const { queries, degraded } = await readQueries(
     [request.query, context || []].flat(),
-    encode,
     snapshot,
+    reading,
   )
   const contextSteps = context ? queries.pop() : undefined
-  const { match, hits } = rankQueries(snapshot, queries, contextSteps, list, request)
+  const { match, hits } = await reading.stopwatch('rank', () =>
+    rankQueries(snapshot, queries, contextSteps, list, request),
+  )
   const tools = withinBudget(hits, snapshot, request)
   const hint = hits.length === 0 ? HINTS.noMatch : HINTS.overBudget
   return {

@@ -2,35 +2,73 @@ import { LRUCache } from 'lru-cache'
 import { textId } from '../common/hash.js'
 import { type Embedder, embedTexts } from '../embedding/embedder.js'
 import { unit } from '../ranking/vectors.js'
+import type { SharedVectors } from './shared-vectors.js'
 
 /** Gives each text's unit vector. */
 export type QueryEncoder = (texts: string[]) => Promise<Float32Array[]>
 
+export interface EncoderOptions {
+  /** A second cache level, which other instances see too. */
+  shared?: SharedVectors
+  now?: () => number
+}
+
 /** About 15 MB with the default model. */
 const VECTORS_KEPT = 10_000
-const KEEP_MS = 30 * 60 * 1000
+const FRESH_MS = 30 * 60 * 1000
+/** If the model fails, a vector up to this old still serves. */
+const LAST_RESORT_MS = 4 * 60 * 60 * 1000
 
 /** Caches vectors by the hash of their text. Requests that miss at the same time share one inference. */
-export function createQueryEncoder(embedder: Embedder): QueryEncoder {
-  const cache = new LRUCache<string, Promise<Float32Array>>({ max: VECTORS_KEPT, ttl: KEEP_MS })
+export function createQueryEncoder(
+  embedder: Embedder,
+  { shared, now = () => Date.now() }: EncoderOptions = {},
+): QueryEncoder {
+  const cache = new LRUCache<string, { vector: Float32Array; madeAt: number }>({
+    max: VECTORS_KEPT,
+  })
+  const running = new Map<string, Promise<Float32Array>>()
+
+  function cached(key: string, oldestMs: number): Float32Array | undefined {
+    const entry = cache.get(key)
+    return entry && now() - entry.madeAt <= oldestMs ? entry.vector : undefined
+  }
+
+  async function make(texts: ReadonlyMap<string, string>): Promise<Map<string, Float32Array>> {
+    const found = (await shared?.find([...texts.keys()])) ?? new Map<string, Float32Array>()
+    const keys = [...texts.keys()].filter((key) => !found.has(key))
+    const embedded =
+      keys.length > 0
+        ? await embedTexts(
+            embedder,
+            keys.map((key) => texts.get(key)!),
+            'query',
+          )
+        : []
+    const made = new Map(keys.map((key, i) => [key, unit(embedded[i]!)]))
+    await shared?.add(made)
+    for (const [key, vector] of [...found, ...made]) cache.set(key, { vector, madeAt: now() })
+    return new Map([...found, ...made])
+  }
+
+  function start(texts: ReadonlyMap<string, string>): void {
+    const making = make(texts).finally(() => {
+      for (const key of texts.keys()) running.delete(key)
+    })
+    for (const key of texts.keys()) {
+      const vector = making.then(
+        (vectors) => vectors.get(key)!,
+        (error: unknown) => cached(key, LAST_RESORT_MS) ?? Promise.reject(error),
+      )
+      running.set(key, vector)
+    }
+  }
 
   return (texts) => {
     const keys = texts.map((text) => textId(`${embedder.id}\n${text}`))
-    const vectors = new Map(keys.map((key) => [key, cache.get(key)]))
-    const missing = [...vectors.keys()].filter((key) => !vectors.get(key))
-    if (missing.length > 0) {
-      const embedding = embedTexts(
-        embedder,
-        missing.map((key) => texts[keys.indexOf(key)]!),
-        'query',
-      )
-      missing.forEach((key, i) => {
-        const vector = embedding.then((all) => unit(all[i]!))
-        vector.catch(() => cache.delete(key))
-        cache.set(key, vector)
-        vectors.set(key, vector)
-      })
-    }
-    return Promise.all(keys.map((key) => vectors.get(key)!))
+    const known = keys.map((key) => cached(key, FRESH_MS) ?? running.get(key))
+    const missing = new Map(keys.flatMap((key, i) => (known[i] ? [] : [[key, texts[i]!] as const])))
+    if (missing.size > 0) start(missing)
+    return Promise.all(keys.map((key, i) => known[i] ?? running.get(key)!))
   }
 }

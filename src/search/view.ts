@@ -1,15 +1,15 @@
 import { LRUCache } from 'lru-cache'
 import { type AccessHooks, type Attributes, type Caller, narrowed } from '../access/caller.js'
 import { compileRules, type Rules } from '../access/rules.js'
-import { ToolsiftError } from '../common/errors.js'
 import { lazy } from '../common/once.js'
 import { toolsCalled } from '../ranking/names.js'
 import { isListed } from '../ranking/top-k.js'
 import { allTools, type Snapshot } from '../snapshot/open.js'
+import { noSuchProfile, type Profiles } from '../state/profiles.js'
 import { nameTool } from '../tool/name.js'
+import type { Profile } from '../tool/profile.js'
 import type { NamedTool } from '../tool/tool.js'
 import type { AccessRequest } from './request.js'
-import type { Served } from './served.js'
 
 /** What one request may see. Every route answers from this and nothing else. Numbers rise. */
 export interface View {
@@ -30,16 +30,20 @@ const memos = new WeakMap<
   { sortings: LRUCache<string, Sorted>; tools: () => NamedTool[] }
 >()
 
+export interface ViewOptions extends AccessHooks {
+  /** The profiles that admins have made. The config's are in the snapshot, and win. */
+  storedProfiles?: () => Promise<Profiles>
+}
+
 export async function viewOf(
-  served: Served,
+  snapshot: Snapshot,
   requester: Caller,
   request: AccessRequest,
-  hooks: AccessHooks,
+  hooks: ViewOptions,
 ): Promise<View> {
-  const { snapshot } = served
   const caller = narrowed(requester, request.scopes)
   const attributes = request.attributes ?? {}
-  const rules = rulesOf(served, caller, request)
+  const rules = await rulesOf(snapshot, caller, request, hooks)
   if (!rules) return { ...sort(0, () => 'profile'), provided: [] }
 
   const { searchable, pinned, system } = sortTools(snapshot, rules)
@@ -78,22 +82,21 @@ export function selectable({ searchable, pinned }: View): Uint32Array {
 }
 
 /** Undefined when the caller's own profile no longer exists: then it sees nothing. */
-function rulesOf(
-  { profiles }: Served,
+export async function rulesOf(
+  snapshot: Snapshot,
   caller: Caller,
   { profile, purposes, filter }: AccessRequest,
-): Rules | undefined {
-  if (caller.profile !== undefined && !profiles.has(caller.profile)) return undefined
-  if (profile !== undefined && !profiles.has(profile)) {
-    throw new ToolsiftError('not_found', `There is no profile named ${JSON.stringify(profile)}.`)
+  { storedProfiles }: ViewOptions,
+): Promise<Rules | undefined> {
+  const profiles: Profile[] = []
+  for (const name of new Set([caller.profile, profile])) {
+    if (name === undefined) continue
+    const found = snapshot.profiles.get(name) ?? (await storedProfiles?.())?.get(name)
+    if (found) profiles.push(found)
+    else if (name === caller.profile) return undefined
+    else throw noSuchProfile(name)
   }
-  const names = [caller.profile, profile].filter((name) => name !== undefined)
-  return {
-    scopes: caller.scopes,
-    profiles: names.map((name) => profiles.get(name)!),
-    purposes,
-    filter,
-  }
+  return { scopes: caller.scopes, profiles, purposes, filter }
 }
 
 function sortTools(snapshot: Snapshot, rules: Rules): Sorted {

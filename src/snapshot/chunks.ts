@@ -30,26 +30,27 @@ function chunksOf({ id, bytes }: SnapshotRef) {
 }
 
 /** Writes every chunk, which also mends any that was lost or damaged. */
-export async function saveSnapshot(store: Store, id: string, bytes: Bytes): Promise<void> {
+export async function saveChunks(store: Store, id: string, bytes: Bytes): Promise<void> {
   const chunks = chunksOf({ id, bytes: bytes.length })
   await inParallel(chunks, ({ key, start, end }) => store.put(key, bytes.subarray(start, end)))
 }
 
 /**
- * Reads, verifies and opens a snapshot.
+ * Reads and verifies stored bytes.
  *
  * @param arrived Keeps chunks between attempts, so that a download that is cut short goes on.
  */
-export async function loadSnapshot(
+export async function loadChunks(
   store: Store,
   ref: SnapshotRef,
   arrived = new Map<string, Bytes>(),
-): Promise<Snapshot> {
+): Promise<Bytes> {
   const damaged = (fault: string) =>
     new ToolsiftError(
       'store_damaged',
       `Snapshot ${ref.id} in ${store.location} is damaged: ${fault}. \`toolsift build\` mends it.`,
     )
+  for (const key of arrived.keys()) if (!key.startsWith(snapshotFolder(ref.id))) arrived.delete(key)
   const parts = await inParallel(chunksOf(ref), async ({ key, start, end }) => {
     const chunk = arrived.get(key) ?? (await store.get(key))
     if (!chunk) throw damaged(`${key} is missing`)
@@ -61,12 +62,24 @@ export async function loadSnapshot(
   arrived.clear()
   const bytes = joinBytes(parts)
   if ((await contentId(bytes)) !== ref.id) throw damaged('its checksum is wrong')
-  return openSnapshot(ref.id, bytes)
+  return bytes
 }
 
-/** For a builder, which can do without a snapshot that is damaged. */
+export async function loadSnapshot(
+  store: Store,
+  ref: SnapshotRef,
+  arrived?: Map<string, Bytes>,
+): Promise<Snapshot> {
+  return openSnapshot(ref.id, await loadChunks(store, ref, arrived))
+}
+
 export function loadIntactSnapshot(store: Store, ref: SnapshotRef): Promise<Snapshot | undefined> {
-  return loadSnapshot(store, ref).catch((error: unknown) => {
+  return unlessDamaged(loadSnapshot(store, ref))
+}
+
+/** For a builder, which can do without what is damaged. */
+export function unlessDamaged<Value>(loading: Promise<Value>): Promise<Value | undefined> {
+  return loading.catch((error: unknown) => {
     if (hasCode(error, 'store_damaged')) return undefined
     throw error
   })

@@ -1,7 +1,7 @@
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { endsWithin } from '../common/wait.js'
 import type { Store } from '../store/store.js'
-import { readRecord, type StateRecord } from './record.js'
+import { emptyRecord, readRecord, type StateRecord } from './record.js'
 
 export interface FollowedRecord {
   record: StateRecord
@@ -9,6 +9,20 @@ export interface FollowedRecord {
   confirmedAt: number
   /** The last check failed, so the store may hold something newer. */
   stale: boolean
+}
+
+export interface RecordFollower {
+  store: Store
+  now: () => number
+  current(): Promise<FollowedRecord>
+  /** Makes the next request check, so that this process sees its own edit at once. */
+  expire(): void
+}
+
+export interface FollowOptions {
+  /** For a process with a catalog of its own, to which a store with no record is just empty. */
+  optional?: boolean
+  now?: () => number
 }
 
 export const CHECK_EVERY_MS = 10_000
@@ -23,18 +37,19 @@ const PATIENT_WAIT_MS = 2000
  */
 export function followRecord(
   store: Store,
-  now: () => number = Date.now,
-): () => Promise<FollowedRecord> {
+  { optional, now = () => Date.now() }: FollowOptions = {},
+): RecordFollower {
   let held: { record: StateRecord; confirmedAt: number } | undefined
   let checkedAt = Number.NEGATIVE_INFINITY
   let failure: ToolsiftError | undefined
+  let expired = false
   let checking: Promise<void> | undefined
 
   const usable = () => (held && now() - held.confirmedAt <= SERVE_STALE_MS ? held : undefined)
 
   async function read(startedAt: number): Promise<void> {
     try {
-      const record = await readRecord(store)
+      const record = (await readRecord(store)) ?? (optional ? emptyRecord() : undefined)
       if (!record) throw nothingPublished(store)
       if (!held || startedAt >= held.confirmedAt) held = { record, confirmedAt: startedAt }
       if (startedAt === checkedAt) failure = undefined
@@ -50,6 +65,7 @@ export function followRecord(
   async function check(): Promise<void> {
     const wait = usable() && !failure ? USUAL_WAIT_MS : PATIENT_WAIT_MS
     checkedAt = now()
+    expired = false
     if (await endsWithin(wait, read(checkedAt))) return
     failure = new ToolsiftError(
       'store_unavailable',
@@ -57,16 +73,24 @@ export function followRecord(
     )
   }
 
-  return async () => {
-    if (!usable() || now() - checkedAt >= CHECK_EVERY_MS) {
-      checking ??= check().finally(() => {
-        checking = undefined
-      })
-    }
-    await checking
-    const current = usable()
-    if (!current) throw failure ?? nothingPublished(store)
-    return { ...current, stale: failure !== undefined }
+  return {
+    store,
+    now,
+    async current() {
+      if (expired) await checking
+      if (expired || !usable() || now() - checkedAt >= CHECK_EVERY_MS) {
+        checking ??= check().finally(() => {
+          checking = undefined
+        })
+      }
+      await checking
+      const current = usable()
+      if (!current) throw failure ?? nothingPublished(store)
+      return { ...current, stale: failure !== undefined }
+    },
+    expire() {
+      expired = true
+    },
   }
 }
 

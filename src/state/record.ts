@@ -7,26 +7,41 @@ import type { Store } from '../store/store.js'
 const RECORD_KEY = 'record'
 const SWAP_ATTEMPTS = 50
 
+/** Collection spares what was written this recently: a writer may have yet to name it in the record. */
+export const SPARE_MS = 60 * 60 * 1000
+
+const contentId = z.string().regex(/^[0-9a-f]+$/)
+const chunked = { id: contentId, bytes: z.int().positive() }
+
 // Loose objects: code of two versions shares the record, and neither may drop the other's fields.
 const publication = z.looseObject({
-  id: z.string().regex(/^[0-9a-f]+$/),
-  bytes: z.int().positive(),
+  ...chunked,
   tools: z.int(),
-  /** Identifies the catalog that was built. */
-  inputs: z.string(),
+  /** Whether a config shaped it. */
+  configured: z.boolean(),
+  /** Live sources' last good tools, for the next build. */
+  remembered: z.looseObject(chunked).optional(),
+  /** Under a private pointer: identifies the catalog that was built. */
+  inputs: z.string().optional(),
+  /** The pointer's when this was built, which orders snapshots whatever the builders' clocks say. */
+  generation: z.int(),
   publishedAt: z.string(),
 })
 
 const pointer = z.looseObject({
   /** Only rises. */
   generation: z.int(),
-  /** The current snapshot, then the ones before it. */
+  /** The current snapshot, then the others that are kept. */
   history: z.array(publication).min(1),
+  /** The time of a deliberate build or rollback, which no catalog uploaded earlier may undo. */
+  heldSince: z.string().optional(),
 })
 
 const recordSchema = z.looseObject({
   version: z.literal(1),
   pointers: z.record(z.string(), pointer),
+  /** The current version of the keys and of the profiles. */
+  documents: z.record(z.string(), contentId).optional(),
 })
 
 export type Publication = z.output<typeof publication>
@@ -34,7 +49,7 @@ export type Pointer = z.output<typeof pointer>
 /** The one small value that says what is current in a store. */
 export type StateRecord = z.output<typeof recordSchema>
 
-const emptyRecord = (): StateRecord => ({ version: 1, pointers: {} })
+export const emptyRecord = (): StateRecord => ({ version: 1, pointers: {} })
 
 /** The record, or undefined if the store has none. */
 export async function readRecord(store: Store): Promise<StateRecord | undefined> {

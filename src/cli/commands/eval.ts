@@ -1,18 +1,18 @@
 import type { Command } from 'commander'
 import type { Evaluation, Miss } from '../../search/evaluate.js'
+import { addCatalogOptions } from '../catalog-options.js'
 import {
-  catalogOption,
+  addStoreOptions,
   jsonOption,
   modelOption,
   numberFrom,
-  type SharedOptions,
+  type SearchFlags,
   scopesOption,
-  storeOption,
 } from '../options.js'
 import { count, note, percent, print, printJson } from '../output.js'
 import { showProgress } from '../progress.js'
 
-interface Options extends SharedOptions {
+interface Options extends SearchFlags {
   queries: string
   minRecall?: number
 }
@@ -21,17 +21,12 @@ const MISSES_SHOWN = 10
 const QUERY_LENGTH = 160
 
 export function addEval(program: Command): void {
-  program
-    .command('eval')
-    .description('measure search quality on labelled queries')
-    .addOption(catalogOption())
+  const command = program.command('eval').description('measure search quality on labelled queries')
+  addCatalogOptions(command)
     .requiredOption('-q, --queries <file>', 'lines of {"query": "…", "tools": ["…"]}')
     .option('--min-recall <fraction>', 'exit with 1 if recall@5 is lower', numberFrom(0, 1))
     .addOption(scopesOption())
-    .addOption(storeOption())
-    .addOption(modelOption())
-    .addOption(jsonOption())
-    .action(run)
+  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
 }
 
 async function run(options: Options): Promise<void> {

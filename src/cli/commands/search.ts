@@ -2,19 +2,19 @@ import { type Command, Option } from 'commander'
 import { LIMITS } from '../../common/limits.js'
 import type { SearchReply } from '../../search/reply.js'
 import { FORMATS, type Format } from '../../tool/formats.js'
+import { addCatalogOptions } from '../catalog-options.js'
 import {
-  catalogOption,
+  addStoreOptions,
   jsonOption,
   listOption,
   modelOption,
   numberFrom,
-  type SharedOptions,
+  type SearchFlags,
   scopesOption,
-  storeOption,
 } from '../options.js'
 import { note, print, printJson } from '../output.js'
 
-interface Options extends SharedOptions {
+interface Options extends SearchFlags {
   limit?: number
   context?: string
   profile?: string
@@ -31,12 +31,12 @@ interface Options extends SharedOptions {
 }
 
 export function addSearch(program: Command): void {
-  program
+  const command = program
     .command('search')
     .description('find the tools for a task')
     .usage('"QUERY" ["QUERY"…] [options]')
     .argument('<query...>', 'the task in quotes, or one query for each step')
-    .addOption(catalogOption())
+  addCatalogOptions(command)
     .option(
       '-n, --limit <count>',
       'how many tools (default: 5)',
@@ -61,10 +61,7 @@ export function addSearch(program: Command): void {
     )
     .option('--explain', 'show the parts of each score')
     .addOption(scopesOption())
-    .addOption(storeOption())
-    .addOption(modelOption())
-    .addOption(jsonOption())
-    .action(run)
+  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
 }
 
 async function run(queries: string[], options: Options, command: Command): Promise<void> {

@@ -1,0 +1,69 @@
+import type { Profile } from '../tool/profile.js'
+import { cardOf, type NamedTool, needsApproval } from '../tool/tool.js'
+import { compileRules } from './rules.js'
+
+/** One version of a catalog, with every profile that applies to it. */
+export interface Version {
+  tools: readonly NamedTool[]
+  profiles: ReadonlyMap<string, Profile>
+}
+
+export interface AccessChanges {
+  /** Tools in both versions that more callers can see, or that can run with less ceremony. */
+  widened: { tool: string; change: string }[]
+  narrowed: { tool: string; change: string }[]
+  /** Only the profiles that change. */
+  profiles: { profile: string; gains: string[]; losses: string[] }[]
+}
+
+export function accessChanges(before: Version, after: Version): AccessChanges {
+  const earlier = new Map(before.tools.map((tool) => [tool.name, tool]))
+  const changes: AccessChanges = { widened: [], narrowed: [], profiles: [] }
+  for (const tool of after.tools) {
+    const old = earlier.get(tool.name)
+    if (!old) continue
+    const [had, has] = [guardsOf(old), guardsOf(tool)]
+    for (const guard of without(had, has))
+      changes.widened.push({ tool: tool.name, change: `no longer needs ${guard}` })
+    for (const guard of without(has, had))
+      changes.narrowed.push({ tool: tool.name, change: `now needs ${guard}` })
+    if (!old.system === !tool.system) continue
+    changes.widened.push({
+      tool: tool.name,
+      change: tool.system ? 'now comes to every profile as a system tool' : 'can now be searched',
+    })
+  }
+  for (const profile of new Set([...before.profiles.keys(), ...after.profiles.keys()])) {
+    const [had, has] = [membersOf(before, profile), membersOf(after, profile)]
+    const [gains, losses] = [without(has, had), without(had, has)]
+    if (gains.length + losses.length > 0) changes.profiles.push({ profile, gains, losses })
+  }
+  return changes
+}
+
+export function widensAccess({ widened, profiles }: AccessChanges): boolean {
+  return widened.length > 0 || profiles.some(({ gains }) => gains.length > 0)
+}
+
+function guardsOf(tool: NamedTool): string[] {
+  return [
+    ...(tool.scopes ?? []).map((scope) => `the scope "${scope}"`),
+    ...(needsApproval(tool) ? ['approval'] : []),
+    ...(tool.purposes?.length ? [`one of the purposes ${tool.purposes.join(', ')}`] : []),
+  ]
+}
+
+/** Whatever scopes the caller holds. */
+function membersOf({ tools, profiles }: Version, name: string): string[] {
+  const profile = profiles.get(name)
+  if (!profile) return []
+  const judge = compileRules({ scopes: [], profiles: [profile] })
+  return tools
+    .filter((tool) => !tool.system && judge({ ...cardOf(tool), scopes: [] }) !== 'profile')
+    .map((tool) => tool.name)
+}
+
+function without(items: readonly string[], others: readonly string[]): string[] {
+  const excluded = new Set(others)
+  return items.filter((item) => !excluded.has(item))
+}

@@ -1,0 +1,72 @@
+import * as z from 'zod'
+import { count } from '../common/count.js'
+import { ToolsiftError } from '../common/errors.js'
+import { validate } from '../common/validate.js'
+import { readDocument, replaceDocument, updateDocument } from '../state/documents.js'
+import { KEYS, type StoredKey } from '../state/keys.js'
+import { PROFILES } from '../state/profiles.js'
+import type { Store } from '../store/store.js'
+import { revisionOf } from './profiles.js'
+
+const backupSchema = z.object({
+  toolsiftBackup: z.literal(1, 'must be 1, as `toolsift export` writes it'),
+  keys: KEYS.schema,
+  profiles: PROFILES.schema,
+})
+
+/** All that a store holds and a build cannot make again. Keys are hashed. */
+export type Backup = z.output<typeof backupSchema>
+
+export async function exportBackup(store: Store): Promise<Backup> {
+  return {
+    toolsiftBackup: 1,
+    keys: await readDocument(store, KEYS),
+    profiles: await readDocument(store, PROFILES),
+  }
+}
+
+/**
+ * Adds a backup to what the store holds. Nothing is lost, and no revoked key comes back.
+ * With `replace`, the store's keys and profiles become exactly the backup's.
+ */
+export async function importBackup(
+  store: Store,
+  content: unknown,
+  { replace = false, place = 'The backup' } = {},
+): Promise<Backup> {
+  const backup = validate(backupSchema, content, 'invalid_request', place)
+  if (replace) {
+    await replaceDocument(store, PROFILES, backup.profiles)
+    await replaceDocument(store, KEYS, backup.keys)
+    return backup
+  }
+  await updateDocument(store, PROFILES, (stored) => mergeProfiles(stored, backup.profiles))
+  await updateDocument(store, KEYS, (stored) => mergeKeys(stored, backup.keys))
+  return backup
+}
+
+export function summaryOf({ keys, profiles }: Backup): string {
+  return `${count(keys.length, 'key')} and ${count(profiles.length, 'profile')}`
+}
+
+function mergeProfiles(
+  stored: Backup['profiles'],
+  incoming: Backup['profiles'],
+): Backup['profiles'] {
+  const revisions = new Map(stored.map(({ name, profile }) => [name, revisionOf(profile)]))
+  const clash = incoming.find(
+    ({ name, profile }) => revisions.has(name) && revisions.get(name) !== revisionOf(profile),
+  )
+  if (clash) {
+    const message = `The profile ${JSON.stringify(clash.name)} differs between the store and the backup, so nothing was imported. Delete one, or pass --replace.`
+    throw new ToolsiftError('conflict', message)
+  }
+  return [...stored, ...incoming.filter(({ name }) => !revisions.has(name))]
+}
+
+function mergeKeys(stored: StoredKey[], incoming: StoredKey[]): StoredKey[] {
+  const byId = new Map(incoming.map((key) => [key.id, key]))
+  for (const key of stored)
+    byId.set(key.id, { ...key, revokedAt: key.revokedAt ?? byId.get(key.id)?.revokedAt })
+  return [...byId.values()]
+}

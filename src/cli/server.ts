@@ -1,0 +1,83 @@
+import { watchCatalog } from '../catalog/watch.js'
+import { messageOf, ToolsiftError } from '../common/errors.js'
+import { isLoopback } from '../http/authenticate.js'
+import { createApi } from '../library/api.js'
+import { namesCatalog, type OwnCatalog, openOwnCatalog } from '../library/own-catalog.js'
+import { openParts } from '../library/parts.js'
+import type { Snapshot } from '../snapshot/open.js'
+import { listKeys } from '../state/keys.js'
+import { catalogOptionsOf } from './catalog-options.js'
+import { listen } from './listen.js'
+import { partOptionsOf } from './open.js'
+import type { SearchFlags } from './options.js'
+import { count, note, print, reportError, reportWarnings } from './output.js'
+
+export interface ServeFlags extends SearchFlags {
+  host: string
+  port: number
+  keys?: boolean
+  log?: boolean
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const parts = await openParts(await partOptionsOf(flags))
+  const needsKeys = flags.keys || !isLoopback(flags.host)
+  if (needsKeys && (await listKeys(parts.store)).every((key) => key.revokedAt)) {
+    throw new ToolsiftError(
+      'unauthorized',
+      `Serving on ${flags.host} needs an API key, and the store has none. Run \`toolsift keys create\`.`,
+    )
+  }
+  const catalog = catalogOptionsOf(flags)
+  const own = namesCatalog(catalog) ? await openOwnCatalog(catalog, parts) : undefined
+  reportWarnings(own?.served().report.warnings)
+  // A model that cannot load should stop the start, not degrade every answer.
+  await parts.embedder.warmUp?.()
+
+  const api = createApi({
+    ...parts,
+    served: own?.served,
+    keyless: needsKeys ? undefined : { role: 'admin', scopes: flags.scopes ?? [] },
+    onRequest: flags.log ? (entry) => print(JSON.stringify(entry)) : undefined,
+    onError: reportError,
+  })
+  const url = await listen(api.fetch, flags)
+  if (own) {
+    await watchCatalog([catalog.catalog ?? []].flat(), () => rebuild(own), reportError)
+    // An edit made during the first build came before the watch began.
+    if (own.served().report.embedded > 0) await rebuild(own)
+  }
+
+  const snapshot = own?.served().snapshot
+  const what = snapshot
+    ? count(snapshot.toolCount, 'tool')
+    : `what is published to ${parts.store.location}`
+  const header = needsKeys ? ' -H "Authorization: Bearer $TOOLSIFT_API_KEY"' : ''
+  const body = JSON.stringify({ query: sampleQuery(snapshot), limit: 3, detail: 'summary' })
+  print(`Serving ${what} at ${url}. Try:\n\n  curl -s ${url}/v1/search${header} -d '${body}'\n`)
+}
+
+async function rebuild(own: OwnCatalog): Promise<void> {
+  const before = own.served()
+  try {
+    const { snapshot, tools, embedded, warnings } = await own.reload()
+    if (snapshot === before.snapshot.id && before.degraded.length === 0) return
+    reportWarnings(warnings)
+    note(`Rebuilt: ${count(tools, 'tool')}, ${embedded} embedded.`)
+  } catch (error) {
+    note(`error: ${messageOf(error)}\nThe last good catalog is still being served.`)
+  }
+}
+
+/** The start of a tool's description, reduced to words so that it is safe to paste into a shell. */
+function sampleQuery(snapshot: Snapshot | undefined): string {
+  const number = snapshot?.cards().findIndex(({ scopes, system }) => !scopes && !system) ?? -1
+  const sentence = number < 0 ? '' : snapshot!.tool(number).description.split(/[.,:(\n]/)[0]!
+  return (
+    sentence
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      ?.slice(0, 8)
+      .join(' ') ?? 'send a message'
+  )
+}

@@ -1,0 +1,83 @@
+import type { Hono } from 'hono'
+import type { AccessHooks, Caller } from '../access/caller.js'
+import { createAdmin } from '../admin/admin.js'
+import type { Embedder } from '../embedding/embedder.js'
+import { type AppOptions, createApp } from '../http/app.js'
+import { localOnly, withCredentials } from '../http/authenticate.js'
+import type { AppEnv } from '../http/context.js'
+import type { JwtOptions } from '../http/jwt.js'
+import { createKeyChecker } from '../http/keys.js'
+import { followSnapshot } from '../search/follow-snapshot.js'
+import { createQueryEncoder } from '../search/query-encoder.js'
+import type { Served } from '../search/served.js'
+import { createSearchService } from '../search/service.js'
+import { sharedVectorsIn } from '../search/shared-vectors.js'
+import { followRecord } from '../state/follow-record.js'
+import { followProfiles } from '../state/profiles.js'
+import type { Store } from '../store/store.js'
+
+export interface ApiOptions
+  extends AccessHooks,
+    Pick<AppOptions, 'onRequest' | 'logQueries' | 'onError'> {
+  store: Store
+  embedder: Embedder
+  /** Also accepts tokens from this issuer. */
+  jwt?: JwtOptions
+  /**
+   * Caches query vectors in the store too. A query that this instance has not seen then costs one
+   * or two store commands a sentence, so it pays only with a slow model. Default: false.
+   */
+  storeCache?: boolean
+  /** Answers from a catalog that this process builds. Default: the store's published snapshot. */
+  served?: () => Served
+  /** Serves programs on this machine as this caller, with no key. Only for a server bound to loopback. */
+  keyless?: Caller
+  /** The clock. Default: `Date.now`. */
+  now?: () => number
+}
+
+export type Api = Hono<AppEnv> & {
+  /** Loads the snapshot, the keys and the model side by side. It never fails: a request reports that. */
+  warmUp(): Promise<void>
+}
+
+/** The whole service over a store: search, keys, profiles and administration. Web-standard APIs only. */
+export function createApi(options: ApiOptions): Api {
+  const {
+    store,
+    embedder,
+    jwt,
+    keyless,
+    now,
+    canAccess,
+    providers,
+    onError = console.error,
+  } = options
+  const follower = followRecord(store, { optional: options.served !== undefined, now })
+  const served = options.served ?? followSnapshot(follower, embedder.id)
+  const storedProfiles = followProfiles(follower)
+  const keys = createKeyChecker(follower)
+  const encode = createQueryEncoder(embedder, {
+    shared: options.storeCache ? sharedVectorsIn(store) : undefined,
+    now,
+  })
+
+  const app = createApp({
+    ...options,
+    search: createSearchService({
+      served,
+      encode,
+      storedProfiles,
+      canAccess,
+      providers,
+      onModelError: onError,
+    }),
+    admin: createAdmin({ follower, served, storedProfiles }),
+    authenticate: keyless ? localOnly(keyless) : withCredentials(keys.check, jwt),
+  })
+  return Object.assign(app, {
+    async warmUp() {
+      await Promise.allSettled([served(), keys.warmUp(), embedder.warmUp?.()])
+    },
+  })
+}

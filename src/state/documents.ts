@@ -1,0 +1,103 @@
+import type * as z from 'zod'
+import { decodeJson, encodeJson } from '../common/bytes.js'
+import { ToolsiftError } from '../common/errors.js'
+import { contentId } from '../common/hash.js'
+import { inParallel } from '../common/parallel.js'
+import { validate } from '../common/validate.js'
+import type { Store } from '../store/store.js'
+import { followLatest, type Latest } from './follow-latest.js'
+import type { RecordFollower } from './follow-record.js'
+import { readRecord, SPARE_MS, type StateRecord, updateRecord } from './record.js'
+
+/** A list that admins edit. Each version is immutable, and the record names the current one. */
+export interface ListDocument<Item> {
+  name: string
+  schema: z.ZodType<Item[]>
+}
+
+const DOCUMENTS = 'documents/'
+
+export async function readDocument<Item>(
+  store: Store,
+  document: ListDocument<Item>,
+): Promise<Item[]> {
+  return loadVersion(store, document, (await readRecord(store))?.documents?.[document.name])
+}
+
+/** Edits by compare-and-set: `change` runs again on the newer list if another writer got in first. */
+export async function updateDocument<Item>(
+  store: Store,
+  document: ListDocument<Item>,
+  change: (items: Item[]) => Item[],
+): Promise<void> {
+  const updated = await updateRecord(store, async (record) => {
+    const before = await loadVersion(store, document, record.documents?.[document.name])
+    const after = change(before)
+    // Written again so that it is spared for instances that have just read the old record.
+    if (before.length > 0) await saveVersion(store, before)
+    return {
+      ...record,
+      documents: { ...record.documents, [document.name]: await saveVersion(store, after) },
+    }
+  })
+  if (updated) await collect(store, updated)
+}
+
+/** The document's current list, made into whatever `prepare` makes of it once for each version. */
+export function followDocument<Item, Value>(
+  { store, current, now }: RecordFollower,
+  document: ListDocument<Item>,
+  prepare: (items: Item[]) => Value,
+): () => Promise<Latest<Value>> {
+  const latest = followLatest<Value>(now)
+  return async () => {
+    const { record, confirmedAt } = await current()
+    const id = record.documents?.[document.name]
+    return latest({
+      id: id ?? '',
+      confirmedAt,
+      load: async () => prepare(await loadVersion(store, document, id)),
+    })
+  }
+}
+
+async function loadVersion<Item>(
+  store: Store,
+  { name, schema }: ListDocument<Item>,
+  id: string | undefined,
+): Promise<Item[]> {
+  if (!id) return []
+  const place = `The ${name} in ${store.location} (${DOCUMENTS}${id})`
+  const bytes = await store.get(DOCUMENTS + id)
+  if (!bytes || (await contentId(bytes)) !== id) {
+    const message = `${place} are ${bytes ? 'damaged' : 'missing'}. \`toolsift import --replace\` restores a backup.`
+    throw new ToolsiftError('store_damaged', message)
+  }
+  return validate(schema, decodeJson(bytes), 'store_damaged', place)
+}
+
+async function saveVersion(store: Store, items: unknown[]): Promise<string> {
+  const bytes = encodeJson(items)
+  const id = await contentId(bytes)
+  await store.put(DOCUMENTS + id, bytes)
+  return id
+}
+
+/** Sets the whole list without reading the old one, which may be damaged. */
+export async function replaceDocument<Item>(
+  store: Store,
+  { name }: ListDocument<Item>,
+  items: Item[],
+): Promise<void> {
+  const id = await saveVersion(store, items)
+  await updateRecord(store, (record) => ({
+    ...record,
+    documents: { ...record.documents, [name]: id },
+  }))
+}
+
+async function collect(store: Store, { documents = {} }: StateRecord): Promise<void> {
+  const kept = Object.values(documents).map((id) => DOCUMENTS + id)
+  const unused = (await store.list(DOCUMENTS)).filter((key) => !kept.includes(key))
+  await inParallel(unused, (key) => store.remove(key, { spareMs: SPARE_MS }))
+}
