@@ -1,12 +1,16 @@
 export type { AccessHooks, Attributes, Caller, Provider } from './access/caller.js'
 export type { Filter } from './access/rules.js'
-export type { BuildReport } from './build/publish.js'
 export { type ErrorCode, ToolsiftError } from './common/errors.js'
 export type { Progress } from './common/progress.js'
 export type { Embedder } from './embedding/embedder.js'
 export type { ModelManifest } from './embedding/manifest.js'
 export { createOnnxEmbedder } from './embedding/onnx.js'
-export { type PublishCatalogOptions, publishCatalog } from './library/publish-catalog.js'
+export { type Api, type ApiOptions, createApi } from './library/api.js'
+export {
+  type PublishCatalogOptions,
+  previewCatalog,
+  publishCatalog,
+} from './library/publish-catalog.js'
 export { createToolSearch, type ToolSearch, type ToolSearchOptions } from './library/tool-search.js'
 export type { Match } from './ranking/rank.js'
 export { type Evaluation, evaluate, type LabelledQuery } from './search/evaluate.js'
@@ -21,6 +25,8 @@ export type {
 } from './search/reply.js'
 export type { ListRequest, LoadRequest, SearchRequest } from './search/request.js'
 export type { SearchService } from './search/service.js'
+export type { BuildReport } from './snapshot/report.js'
+export { createKey, type KeyGrant, listKeys, revokeKey } from './state/keys.js'
 export { createFileStore } from './store/file-store.js'
 export { createMemoryStore } from './store/memory-store.js'
 export type { Store } from './store/store.js'

@@ -3,9 +3,14 @@ import { Command, CommanderError } from 'commander'
 import { VERSION } from '../common/version.js'
 import { addBuild } from './commands/build.js'
 import { addEval } from './commands/eval.js'
+import { addExport } from './commands/export.js'
+import { addImport } from './commands/import.js'
+import { addKeys } from './commands/keys.js'
 import { addLint } from './commands/lint.js'
+import { addRollback } from './commands/rollback.js'
 import { addSearch } from './commands/search.js'
 import { addServe } from './commands/serve.js'
+import { addSnapshots } from './commands/snapshots.js'
 import { reportError } from './output.js'
 
 const WRONG_USAGE = 2
@@ -17,7 +22,19 @@ const program = new Command('toolsift')
   .exitOverride()
 
 // A command imports the product only when it runs, which keeps --help quick.
-for (const add of [addSearch, addServe, addBuild, addEval, addLint]) add(program)
+for (const add of [
+  addSearch,
+  addServe,
+  addBuild,
+  addEval,
+  addLint,
+  addKeys,
+  addSnapshots,
+  addRollback,
+  addExport,
+  addImport,
+])
+  add(program)
 
 // `toolsift search … | head` closes the pipe early.
 process.stdout.on('error', () => process.exit())
