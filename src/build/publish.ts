@@ -10,8 +10,6 @@ import type { Store } from '../store/store.js'
 import { commit, recall } from './commit.js'
 import { type CompileOptions, compile } from './compile.js'
 
-export type { BuildReport }
-
 /** Where a build's catalog comes from. */
 export interface Inputs {
   /** Set by an automatic build, which gives way to any `build` or `rollback` since this time. */
