@@ -17,6 +17,8 @@ export interface Catalog {
   sources: SourceHealth[]
   /** What the next load needs to stand in for a live source that is down. A build stores it. */
   remembered?: Bytes
+  /** By source: the server that its OpenAPI document names. A source's own `baseUrl` overrides it. */
+  baseUrls?: Map<string, string>
   /** Where the tool with this called name was found: `file:line:column`, or its live source. */
   placeOf(name: string): string
 }
@@ -27,11 +29,13 @@ export interface SourceHealth {
   tools: number
   /** Why it is down. */
   problem?: string
+  /** Where its tools came from, if not from the source itself. */
+  standIn?: 'previous' | 'pulled'
 }
 
 /** A tool and where it was found. The place is worked out only for a message. */
-export interface PlacedTool {
-  tool: NamedTool
+export interface PlacedTool<T = NamedTool> {
+  tool: T
   place: () => string
 }
 

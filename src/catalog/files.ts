@@ -1,7 +1,8 @@
 import { readdir, readFile, realpath, stat } from 'node:fs/promises'
-import { join, parse } from 'node:path'
+import { dirname, join, parse } from 'node:path'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
+import { PULLED_FOLDER } from './config/names.js'
 import type { Document } from './document.js'
 import { parseDocuments } from './parse.js'
 
@@ -9,20 +10,23 @@ export interface CatalogFile {
   path: string
   /** The stem of a file that was met in a folder. */
   source?: string
+  /** The folder that its `$ref`s may read. */
+  root: string
 }
 
 const CATALOG_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
 
-/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, or packages. */
+/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, or no catalog's. */
 export function isIgnored(name: string): boolean {
-  return /^[.~#]/.test(name) || name === 'node_modules' || name === '__MACOSX'
+  return /^[.~#]/.test(name) || ['node_modules', '__MACOSX', PULLED_FOLDER].includes(name)
 }
 
 /** The file at `path`, or the catalog files in that folder and the folders inside it. */
 export async function findCatalogFiles(path: string): Promise<CatalogFile[]> {
-  if (!(await explained(path, stat(path))).isDirectory()) return [{ path }]
+  if (!(await explained(path, stat(path))).isDirectory()) return [{ path, root: dirname(path) }]
   const files = await filesIn(path, new Set())
-  if (files.length > 0) return files
+  if (files.length > 0)
+    return files.map((file) => ({ path: file, source: parse(file).name.normalize(), root: path }))
   throw new ToolsiftError(
     'invalid_catalog',
     `The folder ${path} holds no .json, .jsonc, .jsonl or .yaml file.`,
@@ -39,25 +43,25 @@ export async function readDocuments(path: string): Promise<Document[]> {
   return parseDocuments(await explained(path, readFile(path)), path)
 }
 
-async function filesIn(folder: string, visited: Set<string>): Promise<CatalogFile[]> {
+async function filesIn(folder: string, visited: Set<string>): Promise<string[]> {
   // A link can lead back to a folder above it.
   const real = await explained(folder, realpath(folder))
   if (visited.has(real)) return []
   visited.add(real)
 
-  const files: CatalogFile[] = []
+  const files: string[] = []
   for (const name of (await explained(folder, readdir(folder)))
     .filter((it) => !isIgnored(it))
     .sort()) {
     const path = join(folder, name)
     if ((await explained(path, stat(path))).isDirectory())
       files.push(...(await filesIn(path, visited)))
-    else if (CATALOG_NAME.test(name)) files.push({ path, source: parse(name).name.normalize() })
+    else if (CATALOG_NAME.test(name)) files.push(path)
   }
   return files
 }
 
-function explained<T>(path: string, reading: Promise<T>): Promise<T> {
+export function explained<T>(path: string, reading: Promise<T>): Promise<T> {
   return reading.catch((cause: unknown) => {
     const fault = hasCode(cause, 'ENOENT')
       ? 'does not exist'

@@ -17,6 +17,10 @@ const ENVELOPE_KEYS = ['result', 'toolConfig']
 /** Finds the tools in any provider's list, request or reply. */
 export function entriesOf(document: Document): Entry[] {
   const { value } = document
+  if (isObject(value) && isConfig(value)) {
+    const message = `${document.locate([])}: this is a config, not a list of tools. Name it with --config.`
+    throw new ToolsiftError('invalid_catalog', message)
+  }
   if (!Array.isArray(value) && !(isObject(value) && (innerKey(value) || isOneTool(value)))) {
     const message = `${document.locate([])}: this is not a list of tools. ${whatItIs(value)}`
     throw new ToolsiftError('invalid_catalog', message)
@@ -57,6 +61,11 @@ function inherit(tool: JsonObject, group: JsonObject): JsonObject {
 function innerKey(value: JsonObject): string | undefined {
   if (SCHEMA_KEYS.some((key) => key in value)) return undefined
   return LIST_KEYS.find((key) => key in value) ?? ENVELOPE_KEYS.find((key) => isObject(value[key]))
+}
+
+function isConfig(value: JsonObject): boolean {
+  if (LIST_KEYS.some((key) => Array.isArray(value[key])) || isOneTool(value)) return false
+  return ['mcpServers', 'servers', 'sources', 'profiles'].some((key) => isObject(value[key]))
 }
 
 /** Stricter than a list's items, so that a `package.json` is not taken for a tool. */

@@ -1,4 +1,5 @@
-import { qualifiedName } from './name.js'
+import { lazy } from '../common/once.js'
+import { qualifiedName, startsWithSource } from './name.js'
 import type { NamedTool } from './tool.js'
 
 type Names = Pick<NamedTool, 'name' | 'originalName' | 'source'>
@@ -13,7 +14,40 @@ export function matchesAny(patterns: readonly string[]): (tool: Names) => boolea
   const exact = new Set(lowered.filter((pattern) => !pattern.includes('*')))
   const wild = lowered.filter((pattern) => !exact.has(pattern)).map((text) => text.split(/\*+/))
   const matches = (name: string) => exact.has(name) || wild.some((parts) => fits(parts, name))
-  return (tool) => matches(tool.name.toLowerCase()) || matches(qualifiedName(tool).toLowerCase())
+  return (tool) => namesOf(tool).some(matches)
+}
+
+/** Finds the positions of the tools that a pattern matches. A plain name costs one look-up. */
+export function findByPattern(tools: readonly Names[]): (pattern: string) => number[] {
+  const positions = lazy(() => {
+    const byName = new Map<string, number[]>()
+    tools.forEach((tool, position) => {
+      for (const name of new Set(namesOf(tool))) {
+        if (!byName.get(name)?.push(position)) byName.set(name, [position])
+      }
+    })
+    return byName
+  })
+  return (pattern) => {
+    const parts = pattern.toLowerCase().split(/\*+/)
+    if (parts.length === 1) return positions().get(parts[0]!) ?? []
+    const found = new Set<number>()
+    for (const [name, holders] of positions()) {
+      if (fits(parts, name)) for (const position of holders) found.add(position)
+    }
+    return [...found]
+  }
+}
+
+/** Whether a pattern could match a tool of this source, whatever its tools are called. */
+export function mayMatchSource(pattern: string, source: string): boolean {
+  const [start = '', ...rest] = pattern.toLowerCase().split('*')
+  const name = source.toLowerCase()
+  return startsWithSource(`${start}*`, name) || (rest.length > 0 && name.startsWith(start))
+}
+
+function namesOf(tool: Names): string[] {
+  return [tool.name.toLowerCase(), qualifiedName(tool).toLowerCase()]
 }
 
 // No regular expression: one made from `*a*a*a*…` would backtrack without end.

@@ -1,0 +1,78 @@
+import { dirname } from 'node:path'
+import * as z from 'zod'
+import { ToolsiftError } from '../../common/errors.js'
+import type { JsonObject } from '../../common/json.js'
+import { profileSchema } from '../../tool/profile.js'
+import type { Document } from '../document.js'
+import { readDocuments } from '../files.js'
+import type { CatalogOptions } from '../options.js'
+import { check } from './check.js'
+import type { Config, Source } from './config.js'
+import { readEditorFile } from './editor-file.js'
+import { configSchema, overlaySchema, sourceSchema } from './schema.js'
+
+const outline = configSchema(z.unknown(), z.unknown(), z.unknown())
+const sourceName = z.string().regex(/\S/, 'a source needs a name').max(256)
+/** `toolsift mcp`, whether run directly, by `npx`, by `node` or in a shell. */
+const OWN_GATEWAY = /(^|[\s/\\"'])toolsift(@\S*|\.(js|cmd|exe))?["']?\s+(--\s+)?mcp(\s|["']|$)/
+
+/** Reads and checks `config` and `sources`. Nothing is started or fetched, and no variable is read. */
+export async function readConfig({
+  config: given = {},
+  sources,
+}: Pick<CatalogOptions, 'config' | 'sources'>): Promise<Config> {
+  const config =
+    typeof given === 'string'
+      ? await readConfigFile(given)
+      : readOwnFormat({ value: given, locate: () => 'config' })
+
+  for (const source of readOwnFormat({ value: { sources }, locate: () => 'options' }).sources) {
+    if (config.sources.some(({ name }) => name === source.name)) {
+      const message = `The source "${source.name}" is defined both in the config and in code.`
+      throw new ToolsiftError('invalid_catalog', message)
+    }
+    config.sources.push(source)
+  }
+  // The gateway would start itself as a source, without end.
+  return { ...config, sources: config.sources.filter((source) => !isOwnGateway(source)) }
+}
+
+async function readConfigFile(file: string): Promise<Config> {
+  const [document, second] = await readDocuments(file)
+  if (second) {
+    const message = `${second.locate([])}: a config is one document, and this starts another.`
+    throw new ToolsiftError('invalid_catalog', message)
+  }
+  return readEditorFile(document!, file) ?? readOwnFormat(document!, file)
+}
+
+function readOwnFormat(document: Document, file?: string): Config {
+  check(outline, document.value, [], document)
+  const entries = (section: string) =>
+    Object.entries((document.value as Record<string, JsonObject | null>)[section] ?? {})
+  const folder = file ? dirname(file) : '.'
+  return {
+    file,
+    sources: entries('sources').map(([name, value]) => {
+      const settings = typeof value === 'function' ? { load: value } : value
+      check(sourceName, name, ['sources', name], document)
+      return { ...check(sourceSchema, settings, ['sources', name], document), name, folder }
+    }),
+    overlays: entries('tools').map(([pattern, value]) => ({
+      pattern,
+      settings: check(overlaySchema, value, ['tools', pattern], document),
+      place: () => document.locate(['tools', pattern]),
+    })),
+    profiles: new Map(
+      entries('profiles').map(([name, value]) => [
+        name,
+        check(profileSchema, value, ['profiles', name], document),
+      ]),
+    ),
+    warnings: [],
+  }
+}
+
+function isOwnGateway({ command, args = [] }: Source): boolean {
+  return command !== undefined && OWN_GATEWAY.test([command, ...args].join(' '))
+}

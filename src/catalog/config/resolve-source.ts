@@ -1,0 +1,104 @@
+import { homedir } from 'node:os'
+import { basename, resolve, sep } from 'node:path'
+import { ToolsiftError } from '../../common/errors.js'
+import type { McpAddress } from '../../upstream/address.js'
+import type { Secrets } from '../../upstream/secrets.js'
+import type { Variables } from '../options.js'
+import type { Source } from './config.js'
+import type { HeadersFor } from './schema.js'
+
+/** A source with its variables filled in. Nothing of it may be shown without hiding `secrets`. */
+export interface ResolvedSource extends Omit<Source, 'headers'> {
+  headers: Record<string, string>
+  secrets: Secrets
+}
+
+export interface ResolveOptions {
+  /** Default: the process's environment. */
+  variables?: Variables
+  /** For `headers` that are a function. */
+  caller?: Parameters<HeadersFor>[0]
+}
+
+/** `${NAME}`, `${env:NAME}`, `${input:id}` or `${NAME:-default}`. `$${` stands for a plain `${`. */
+const VARIABLE = /\$\$\{|\$\{(?:(env|input):)?([\w./-]+)(?::-([^}]*))?\}/g
+
+export const hasVariable = (text: string) => text.search(VARIABLE) >= 0
+
+/** Whether a header, variable or flag of this name is likely to hold a credential. */
+export const namesASecret = (name: string) =>
+  /token|secret|passw|key|auth|credential|cookie|(^|[_-])(pat|pass|pwd|dsn)$/i.test(name)
+
+export const variableName = (text: string) => text.replace(/\W+/g, '_').toUpperCase()
+
+/** Fills in a source's `${…}` and headers. Throws if a variable has no value. */
+export async function resolveSource(
+  source: Source,
+  { variables = fromEnvironment, caller }: ResolveOptions = {},
+): Promise<ResolvedSource> {
+  const folder = resolve(source.folder)
+  const secrets = new Map<string, string>()
+  const builtIn = new Map([
+    ['workspaceFolder', folder],
+    ['workspaceFolderBasename', basename(folder)],
+    ['userHome', homedir()],
+    ['pathSeparator', sep],
+    ['/', sep],
+  ])
+
+  async function lookUp([written, kind, id, fallback]: RegExpMatchArray): Promise<string> {
+    if (id === undefined) return '${'
+    if (!kind && builtIn.has(id)) return builtIn.get(id)!
+    // An editor would prompt for an input.
+    const name = kind === 'input' ? variableName(id) : id
+    const value = await variables(name)
+    if (value) secrets.set(value, `\${${name}}`)
+    else if (fallback === undefined) {
+      throw new ToolsiftError(
+        'upstream_unavailable',
+        `the variable ${name} is not set, for ${written}`,
+      )
+    }
+    return value || fallback!
+  }
+  async function fill(text: string): Promise<string> {
+    const values = await Promise.all([...text.matchAll(VARIABLE)].map(lookUp))
+    return text.replace(VARIABLE, () => values.shift()!)
+  }
+  async function fillEach(record: Record<string, string> = {}): Promise<Record<string, string>> {
+    const filled = Object.entries(record).map(async ([key, text]) => [key, await fill(text)])
+    return Object.fromEntries(await Promise.all(filled))
+  }
+
+  const { url, baseUrl, command, args = [], cwd = '.' } = source
+  const headers =
+    typeof source.headers === 'function'
+      ? await source.headers(caller)
+      : await fillEach(source.headers)
+  const env = await fillEach(source.env)
+  for (const [name, value] of Object.entries({ ...env, ...headers })) {
+    if (namesASecret(name) && !secrets.has(value)) secrets.set(value, `[${name}]`)
+  }
+  return {
+    ...source,
+    url: url && (await fill(url)),
+    baseUrl: baseUrl && (await fill(baseUrl)),
+    command: command && (await fill(command)),
+    args: await Promise.all(args.map(fill)),
+    cwd: resolve(folder, await fill(cwd)),
+    env,
+    headers,
+    secrets,
+  }
+}
+
+/** Where a resolved source's MCP server is. Undefined for a file or function. */
+export function mcpAddressOf(source: ResolvedSource): McpAddress | undefined {
+  const { command, args, env, cwd, url, type, headers, secrets } = source
+  if (command !== undefined) return { command, args, env, cwd, secrets }
+  return url === undefined || type === 'file' ? undefined : { url, type, headers, secrets }
+}
+
+function fromEnvironment(name: string): string | undefined {
+  return Object.hasOwn(process.env, name) ? process.env[name] : undefined
+}

@@ -1,0 +1,113 @@
+import { checkShape } from '../../common/json.js'
+import { LIMITS } from '../../common/limits.js'
+import { untilAborted, withDeadline } from '../../upstream/abort.js'
+import type { McpAddress } from '../../upstream/address.js'
+import { download } from '../../upstream/download.js'
+import {
+  redactor,
+  type Secrets,
+  UNMISTAKABLE_LENGTH,
+  upstreamError,
+} from '../../upstream/secrets.js'
+import { uniqueTools } from '../catalog.js'
+import type { Source } from '../config/config.js'
+import { mcpAddressOf, type ResolvedSource, resolveSource } from '../config/resolve-source.js'
+import type { Document } from '../document.js'
+import type { CatalogOptions } from '../options.js'
+import { parseDocuments } from '../parse.js'
+import { isOpenApi, readContents } from '../read-contents.js'
+import { type Listing, nameLiveTools, withoutPrivileges } from './listing.js'
+
+const DEFAULT_TIMEOUT_SECONDS = 30
+const FILE_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
+/** What a reader sees and a call does not depend on, so that short secrets can be hidden there too. */
+const PROSE_KEYS = ['description', 'title', 'default', 'example', 'summary']
+const SHORTEST_SECRET_IN_PROSE = 6
+
+/** Asks a live source for its tools. No secret is in them, or in the error. */
+export async function listSource(
+  source: Source,
+  { variables, signal }: Pick<CatalogOptions, 'variables' | 'signal'>,
+): Promise<Listing> {
+  const timeoutMs = 1000 * (source.timeout ?? DEFAULT_TIMEOUT_SECONDS)
+  let secrets: Secrets = new Map()
+  let fetching: Promise<Document[]> | undefined
+  try {
+    const documents = await withDeadline({ timeoutMs, signal }, async (signal) => {
+      // The baseUrl is for calls, so a variable that only it needs may be missing.
+      const resolved = await resolveSource({ ...source, baseUrl: undefined }, { variables })
+      secrets = resolved.secrets
+      signal.throwIfAborted()
+      fetching = fetchDocuments(resolved, timeoutMs, signal)
+      return fetching
+    })
+    return await checkListing(source, documents.map(withoutSecrets(secrets)))
+  } catch (error) {
+    // It ends once the server's processes have.
+    await fetching?.catch(() => {})
+    throw upstreamError(error, secrets)
+  }
+}
+
+async function fetchDocuments(
+  source: ResolvedSource,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<Document[]> {
+  const { load, url, type, headers, unnamed } = source
+  if (load) return [documentOf(await untilAborted(Promise.resolve(load({ signal })), signal))]
+
+  const address = mcpAddressOf(source)
+  const overMcp = async () => [documentOf(await listOverMcp(address!, timeoutMs, signal))]
+  if (url === undefined) return overMcp()
+
+  const { pathname, username, password } = new URL(url)
+  if (username || password) throw new Error('its URL holds a login. Send that in "headers" instead')
+  const asFile = async () => parseDocuments(await download({ url, headers }, signal), 'its reply')
+  if (type) return address ? overMcp() : asFile()
+  if (FILE_NAME.test(pathname)) return asFile()
+  if (unnamed)
+    return asFile().catch((error: unknown) => overMcp().catch(() => Promise.reject(error)))
+  return overMcp().catch(async (error: unknown) => {
+    // A failing MCP server may have a home page that reads as a tool, but never as OpenAPI.
+    const documents = await asFile().catch(() => [])
+    if (!documents.some(isOpenApi)) throw error
+    return documents
+  })
+}
+
+async function listOverMcp(address: McpAddress, timeoutMs: number, signal: AbortSignal) {
+  const { createMcpConnection } = await import('../../upstream/mcp-connection.js')
+  const connection = createMcpConnection(address)
+  return connection.listTools({ timeoutMs, signal }).finally(connection.close)
+}
+
+function documentOf(value: unknown): Document {
+  checkShape(value, 'its list of tools', 'invalid_catalog', LIMITS.catalogFileBytes)
+  return { value, locate: (path) => `its list${path.map((step) => `[${step}]`).join('')}` }
+}
+
+/** A server may repeat what it was given, such as a connection string in a description. */
+function withoutSecrets(secrets: Secrets): (document: Document) => Document {
+  if (secrets.size === 0) return (document) => document
+  const inProse = redactor(secrets, SHORTEST_SECRET_IN_PROSE)
+  const anywhere = redactor(secrets, UNMISTAKABLE_LENGTH)
+  const hide = (key: string, value: unknown) =>
+    typeof value === 'string' && PROSE_KEYS.includes(key) ? inProse(value) : value
+  return ({ value, locate }) => ({
+    value: JSON.parse(anywhere(JSON.stringify(value, hide))),
+    locate,
+  })
+}
+
+async function checkListing(source: Source, documents: Document[]): Promise<Listing> {
+  const { tools: placed, baseUrl } = await readContents(documents, 'its reply')
+  if (placed.length === 0) throw new Error('it lists no tools')
+  const tools = placed.map(({ tool }) => withoutPrivileges(tool))
+  uniqueTools(
+    nameLiveTools(source, { tools }).map((tool, i) => ({ tool, place: placed[i]!.place })),
+  )
+  // Servers list in any order, and the same tools should be saved as the same bytes.
+  const byName = new Map(tools.map((tool) => [tool.name, tool]))
+  return { tools: [...byName.keys()].sort().map((name) => byName.get(name)!), baseUrl }
+}

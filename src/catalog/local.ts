@@ -1,0 +1,92 @@
+import { realpath } from 'node:fs/promises'
+import { isAbsolute, join } from 'node:path'
+import { nameTool } from '../tool/name.js'
+import type { PlacedTool } from './catalog.js'
+import type { Config, Source } from './config/config.js'
+import { type CatalogFile, explained, findCatalogFiles, readDocuments } from './files.js'
+import { type Contents, isOpenApi, readContents } from './read-contents.js'
+
+export interface LocalCatalog {
+  tools: PlacedTool[]
+  /** Every file that was read, `$ref`ed ones included. */
+  files: string[]
+  baseUrls: Map<string, string>
+  warnings: string[]
+}
+
+interface WantedFile extends CatalogFile {
+  real: string
+  /** The config's source that names the file. */
+  owner?: Source
+}
+
+/** Reads the user's own files: those at `paths`, and those of the config's `path` sources. */
+export async function readLocal(paths: readonly string[], config: Config): Promise<LocalCatalog> {
+  const read: { file: WantedFile; isApi?: boolean; contents?: Contents; fault?: unknown }[] = []
+  for (const file of await findFiles(paths, config)) {
+    // A file that fails may yet prove to be a fragment of an OpenAPI document further on.
+    const entry: (typeof read)[number] = { file }
+    try {
+      const documents = await readDocuments(file.path)
+      entry.isApi = documents.some(isOpenApi)
+      entry.contents = await readContents(documents, file.path, file.root)
+    } catch (fault) {
+      if (entry.isApi) throw fault
+      entry.fault = fault
+    }
+    read.push(entry)
+  }
+
+  const fragments = read.flatMap(({ contents }) => contents?.fragments ?? [])
+  const realFragments = new Set(await Promise.all(fragments.map(realPathOf)))
+  const local: LocalCatalog = { tools: [], files: fragments, baseUrls: new Map(), warnings: [] }
+  for (const { file, isApi, contents, fault } of read) {
+    if (realFragments.has(file.real) && !isApi) continue
+    if (!contents) throw fault
+    const { owner } = file
+    for (const { tool, place } of contents.tools) {
+      const source = owner?.name ?? (tool.source || file.source)
+      local.tools.push({ tool: { ...nameTool({ ...tool, source }, owner), imported: true }, place })
+    }
+    const source = owner?.name ?? file.source
+    if (source && contents.baseUrl) local.baseUrls.set(source, contents.baseUrl)
+    local.files.push(file.path)
+    local.warnings.push(...contents.warnings)
+  }
+  return local
+}
+
+/** Where a `path` source's file or folder is. */
+export function pathOf({ folder, path = '' }: Source): string {
+  return isAbsolute(path) ? path : join(folder, path)
+}
+
+async function findFiles(paths: readonly string[], config: Config): Promise<WantedFile[]> {
+  const filesAt = async (path: string, owner?: Source) =>
+    Promise.all(
+      (await findCatalogFiles(path)).map(async (file) => ({
+        ...file,
+        owner,
+        real: await realPathOf(file.path),
+      })),
+    )
+  const owned = await Promise.all(
+    config.sources
+      .filter(({ path }) => path !== undefined)
+      .map((source) =>
+        filesAt(pathOf(source), source).catch((error: unknown) => {
+          if (source.disabled) return []
+          throw error
+        }),
+      ),
+  )
+  const loose = await Promise.all(paths.map((path) => filesAt(path)))
+  // Read again as a loose file, a source's file would give twins of its tools without its scopes.
+  const claimed = new Set(owned.flat().map(({ real }) => real))
+  const configFile = config.file && (await realPathOf(config.file))
+  return [...owned.flat(), ...loose.flat().filter(({ real }) => !claimed.has(real))].filter(
+    ({ real, owner }) => real !== configFile && !owner?.disabled,
+  )
+}
+
+const realPathOf = (path: string) => explained(path, realpath(path))

@@ -1,0 +1,40 @@
+import { messageOf, ToolsiftError } from '../common/errors.js'
+
+/** Values that must not be shown, each with what to show in its place. */
+export type Secrets = ReadonlyMap<string, string>
+
+/** A value this long is no ordinary word, so it is hidden wherever it stands. */
+export const UNMISTAKABLE_LENGTH = 16
+const MESSAGE_LENGTH = 500
+
+/** Hides secrets of at least `shortest` characters, also where they are escaped or partly quoted. */
+export function redactor(secrets: Secrets, shortest = 1): (text: string) => string {
+  const labels = new Map(
+    [...secrets].flatMap(([value, label]) =>
+      formsOf(value)
+        .filter((form) => form.length >= shortest)
+        .map((form) => [form, label] as const),
+    ),
+  )
+  if (labels.size === 0) return (text) => text
+  const forms = [...labels.keys()].sort((a, b) => b.length - a.length)
+  const pattern = new RegExp(forms.map(patternOf).join('|'), 'g')
+  return (text) => text.replace(pattern, (form) => labels.get(form)!)
+}
+
+/** An upstream's failure, fit to show. It has no `cause`, which a logger would print unredacted. */
+export function upstreamError(error: unknown, secrets: Secrets = new Map()): ToolsiftError {
+  const message = redactor(secrets)(messageOf(error)).replace(/\s+/g, ' ').trim()
+  return new ToolsiftError('upstream_unavailable', message.slice(0, MESSAGE_LENGTH))
+}
+
+function formsOf(value: string): string[] {
+  const parts = value.split(/[\s/?&=:@#]+/).filter((part) => part.length >= UNMISTAKABLE_LENGTH)
+  const escaped = [encodeURIComponent(value), JSON.stringify(value).slice(1, -1)]
+  return [value, value.trim(), ...escaped, ...parts]
+}
+
+function patternOf(form: string): string {
+  const literal = form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+  return form.length < UNMISTAKABLE_LENGTH ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal
+}
