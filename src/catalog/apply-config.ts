@@ -24,7 +24,7 @@ export async function applyConfig(
   // With nothing known of a URL given as the catalog, a search would only seem to find nothing.
   const fatal = down.filter(({ source, listing }) => options.strict || (source.unnamed && !listing))
   if (fatal.length > 0) {
-    throw new ToolsiftError('upstream_unavailable', fatal.map(describeFault).join('\n'))
+    throw new ToolsiftError('upstream_failed', fatal.map(describeFault).join('\n'))
   }
 
   const offeredTools = offered.flatMap(({ source, listing }) => nameLiveTools(source, listing))

@@ -16,7 +16,7 @@ import { upstreamError } from './secrets.js'
 
 /**
  * Each method takes a `timeoutMs` (default: 60,000, connecting included) and a `signal`. It rejects
- * with the signal's reason, or with an `upstream_unavailable` error that holds no secret.
+ * with the signal's reason, or with an `upstream_failed` error that holds no secret.
  */
 export interface McpConnection {
   /** Every page of tools, as the server sent them. */

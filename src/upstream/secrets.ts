@@ -25,7 +25,7 @@ export function redactor(secrets: Secrets, shortest = 1): (text: string) => stri
 /** An upstream's failure, fit to show. It has no `cause`, which a logger would print unredacted. */
 export function upstreamError(error: unknown, secrets: Secrets = new Map()): ToolsiftError {
   const message = redactor(secrets)(messageOf(error)).replace(/\s+/g, ' ').trim()
-  return new ToolsiftError('upstream_unavailable', message.slice(0, MESSAGE_LENGTH))
+  return new ToolsiftError('upstream_failed', message.slice(0, MESSAGE_LENGTH))
 }
 
 function formsOf(value: string): string[] {

@@ -20,6 +20,8 @@ export interface Overlay {
 export interface Config {
   /** The file that it was read from, if any. */
   file?: string
+  /** Whether that is an editor's list of MCP servers. */
+  isEditorFile?: boolean
   /** In file order, disabled ones included. */
   sources: Source[]
   overlays: Overlay[]

@@ -20,7 +20,14 @@ export function readEditorFile(document: Document, file: string): Config | undef
   const path = SERVER_PATHS.find((keys) => isObject(valueAt(value, keys)))
   if (!path) return undefined
 
-  const config: Config = { file, sources: [], overlays: [], profiles: new Map(), warnings: [] }
+  const config: Config = {
+    file,
+    isEditorFile: true,
+    sources: [],
+    overlays: [],
+    profiles: new Map(),
+    warnings: [],
+  }
   // An editor runs these files' servers in the project, not in its own settings folder.
   const folder = dirname(file).replace(/(^|[\\/])\.(vscode|cursor)$/, '') || '.'
   for (const [name, server] of Object.entries(valueAt(value, path) as JsonObject)) {

@@ -23,7 +23,23 @@ export interface ResolveOptions {
 /** `${NAME}`, `${env:NAME}`, `${input:id}` or `${NAME:-default}`. `$${` stands for a plain `${`. */
 const VARIABLE = /\$\$\{|\$\{(?:(env|input):)?([\w./-]+)(?::-([^}]*))?\}/g
 
-export const hasVariable = (text: string) => text.search(VARIABLE) >= 0
+/** What editors provide, given the config's folder. */
+const BUILT_IN = new Map<string, (folder: string) => string>([
+  ['workspaceFolder', (folder) => folder],
+  ['workspaceFolderBasename', basename],
+  ['userHome', homedir],
+  ['pathSeparator', () => sep],
+  ['/', () => sep],
+])
+
+export const withoutVariables = (text: string) => text.replace(VARIABLE, '')
+
+/** The names of the variables that a text reads, each with how it is written there. */
+export function variablesIn(text: string): [name: string, written: string][] {
+  return [...text.matchAll(VARIABLE)].flatMap(([written, kind, id]) =>
+    id === undefined || (!kind && BUILT_IN.has(id)) ? [] : [[nameOf(kind, id), written]],
+  )
+}
 
 /** Whether a header, variable or flag of this name is likely to hold a credential. */
 export const namesASecret = (name: string) =>
@@ -38,26 +54,15 @@ export async function resolveSource(
 ): Promise<ResolvedSource> {
   const folder = resolve(source.folder)
   const secrets = new Map<string, string>()
-  const builtIn = new Map([
-    ['workspaceFolder', folder],
-    ['workspaceFolderBasename', basename(folder)],
-    ['userHome', homedir()],
-    ['pathSeparator', sep],
-    ['/', sep],
-  ])
 
-  async function lookUp([written, kind, id, fallback]: RegExpMatchArray): Promise<string> {
+  async function lookUp([, kind, id, fallback]: RegExpMatchArray): Promise<string> {
     if (id === undefined) return '${'
-    if (!kind && builtIn.has(id)) return builtIn.get(id)!
-    // An editor would prompt for an input.
-    const name = kind === 'input' ? variableName(id) : id
+    if (!kind && BUILT_IN.has(id)) return BUILT_IN.get(id)!(folder)
+    const name = nameOf(kind, id)
     const value = await variables(name)
     if (value) secrets.set(value, `\${${name}}`)
     else if (fallback === undefined) {
-      throw new ToolsiftError(
-        'upstream_unavailable',
-        `the variable ${name} is not set, for ${written}`,
-      )
+      throw new ToolsiftError('upstream_failed', `the variable ${name} is not set`)
     }
     return value || fallback!
   }
@@ -97,6 +102,11 @@ export function mcpAddressOf(source: ResolvedSource): McpAddress | undefined {
   const { command, args, env, cwd, url, type, headers, secrets } = source
   if (command !== undefined) return { command, args, env, cwd, secrets }
   return url === undefined || type === 'file' ? undefined : { url, type, headers, secrets }
+}
+
+/** An editor would prompt for an input. Here `${input:api-key}` reads `API_KEY`. */
+function nameOf(kind: string | undefined, id: string): string {
+  return kind === 'input' ? variableName(id) : id
 }
 
 function fromEnvironment(name: string): string | undefined {
