@@ -5,8 +5,10 @@ import { addBuild } from './commands/build.js'
 import { addEval } from './commands/eval.js'
 import { addExport } from './commands/export.js'
 import { addImport } from './commands/import.js'
+import { addInit } from './commands/init.js'
 import { addKeys } from './commands/keys.js'
 import { addLint } from './commands/lint.js'
+import { addPull } from './commands/pull.js'
 import { addRollback } from './commands/rollback.js'
 import { addSearch } from './commands/search.js'
 import { addServe } from './commands/serve.js'
@@ -27,6 +29,8 @@ for (const add of [
   addServe,
   addBuild,
   addEval,
+  addInit,
+  addPull,
   addLint,
   addKeys,
   addSnapshots,

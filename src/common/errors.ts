@@ -13,7 +13,6 @@ export type ErrorCode =
   | 'invalid_model'
   | 'model_unavailable'
   | 'store_unavailable'
-  | 'upstream_unavailable'
   | 'store_damaged'
   | 'no_snapshot'
   | 'search_unavailable'

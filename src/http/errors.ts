@@ -18,7 +18,6 @@ export const STATUS: Record<ErrorCode, ContentfulStatusCode> = {
   invalid_model: 503,
   model_unavailable: 503,
   store_unavailable: 503,
-  upstream_unavailable: 502,
   store_damaged: 503,
   no_snapshot: 503,
   upstream_failed: 502,
