@@ -10,12 +10,13 @@ interface Shape {
 
 /**
  * Providers refuse a whole request if one tool's schema is not a plain object at its root. This
- * folds a root `$ref`, `allOf`, `anyOf` or `oneOf` into one object that accepts every branch.
+ * folds a root `$ref`, `allOf`, `anyOf` or `oneOf` into one object that accepts every branch, and
+ * drops a root `not` or `enum`. Calls are still checked against the whole schema.
  */
 export function flattenRoot(root: JsonSchema): JsonSchema {
-  const { $ref, allOf, anyOf, oneOf, ...rest } = root
+  const { $ref, allOf, anyOf, oneOf, not, enum: _, ...rest } = root
   if (!($ref || allOf || anyOf || oneOf)) {
-    return { ...root, type: 'object', properties: root.properties ?? {} }
+    return { ...rest, type: 'object', properties: root.properties ?? {} }
   }
   const { properties, required } = shapeOf(root, root, new Map())
   const merged = [...properties].map(([name, variants]) => {

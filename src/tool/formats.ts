@@ -1,4 +1,4 @@
-import { flattenRoot } from './flatten-root.js'
+import { anthropicSchema, portableSchema } from './provider-schema.js'
 import type { JsonSchema, Tool, ToolAnnotations } from './tool.js'
 
 export const FORMATS = [
@@ -14,7 +14,12 @@ export type Format = (typeof FORMATS)[number]
 /** `summary` leaves the schemas out. */
 export type Detail = 'full' | 'summary'
 
-type ObjectSchema = JsonSchema & { type: 'object' }
+/** What a model is told of a tool. */
+export type ToolSpec = Pick<Tool, 'name' | 'description' | 'inputSchema'>
+
+type Json = null | boolean | number | string | Json[] | { [key: string]: Json }
+/** Typed as JSON, which the Bedrock and MCP SDKs ask for. */
+type ObjectSchema = { type: 'object'; [keyword: string]: Json }
 type Described = { name: string; description: string }
 
 /** A tool's definition as each provider takes it. */
@@ -32,13 +37,14 @@ export interface Definitions {
   bedrock: { toolSpec: Described & { inputSchema: { json: ObjectSchema } } }
 }
 
-const flat = (tool: Tool) => flattenRoot(tool.inputSchema) as ObjectSchema
+const flat = (tool: Tool) => portableSchema(tool.inputSchema) as ObjectSchema
+const forClaude = (tool: Tool) => anthropicSchema(tool.inputSchema) as ObjectSchema
 
 const WRITERS: { [F in Format]: (tool: Tool, head: Described) => Definitions[F] } = {
   mcp: ({ title, inputSchema, outputSchema, annotations }, head) => ({
     ...head,
     ...(title && { title }),
-    inputSchema: { ...inputSchema, type: 'object' },
+    inputSchema: { ...inputSchema, type: 'object' } as ObjectSchema,
     ...(outputSchema && { outputSchema }),
     ...(annotations && { annotations }),
   }),
@@ -53,11 +59,11 @@ const WRITERS: { [F in Format]: (tool: Tool, head: Described) => Definitions[F] 
     parameters: flat(tool),
     strict: false,
   }),
-  anthropic: (tool, head) => ({ ...head, input_schema: flat(tool) }),
+  anthropic: (tool, head) => ({ ...head, input_schema: forClaude(tool) }),
   gemini: (tool, head) => ({ ...head, parametersJsonSchema: flat(tool) }),
   // Bedrock refuses an empty description.
   bedrock: (tool, { name, description }) => ({
-    toolSpec: { name, description: description || name, inputSchema: { json: flat(tool) } },
+    toolSpec: { name, description: description || name, inputSchema: { json: forClaude(tool) } },
   }),
 }
 

@@ -1,0 +1,27 @@
+export type { Attributes, Caller } from '../access/caller.js'
+export type { ApprovalAnswer, ApprovalDecision, ApprovalRequest } from '../call/approval.js'
+export type { Call, Middleware, ToolCall } from '../call/call-path.js'
+export type { FailureCode } from '../call/outcome.js'
+export type { RunnableTool, ToolContext, ToolReference, ToolRunner } from '../call/runnable.js'
+export { ToolError } from '../call/tool-error.js'
+export { ToolsiftError } from '../common/errors.js'
+export { type ToolSpec, toDefinition } from '../tool/formats.js'
+export {
+  type DefinedTool,
+  defineTool,
+  exportCatalog,
+  type LocalTool,
+  type Services,
+  type ToolOptions,
+} from './define-tool.js'
+export type { Step } from './history.js'
+export type { ToolboxSearch } from './reach.js'
+export type { Adapter, Turn } from './respond.js'
+export type { ToolboxState } from './shelf.js'
+export {
+  createToolbox,
+  type RunOptions,
+  type ToolAnswer,
+  type Toolbox,
+  type ToolboxOptions,
+} from './toolbox.js'

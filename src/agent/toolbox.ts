@@ -1,0 +1,161 @@
+import type { ApprovalOptions, ApprovalRequest } from '../call/approval.js'
+import { type CallPathOptions, createCallPath, type ToolCall } from '../call/call-path.js'
+import type { FailureCode, Finished, Pending } from '../call/outcome.js'
+import { toText } from '../call/to-text.js'
+import { onceItSucceeds } from '../common/once.js'
+import type { ToolSpec } from '../tool/formats.js'
+import { SAFE_NAME } from '../tool/name.js'
+import { createFinder } from './finder.js'
+import { createGate } from './gate.js'
+import type { Step } from './history.js'
+import { type ReachOptions, specOf, type ToolboxSearch } from './reach.js'
+import { type Found, instructionsFor, SEARCH_TOOL, writeFound } from './search-tool.js'
+import { createShelf, type ToolboxState } from './shelf.js'
+import { openSupply } from './supply.js'
+
+export interface ToolboxOptions<Services>
+  extends ReachOptions<NoInfer<Services>>,
+    Pick<CallPathOptions<NoInfer<Services>, string>, 'middleware' | 'timeoutMs'> {
+  /** Must hold `tools` too. Default: no search, and the model is given every tool. */
+  search?: ToolboxSearch
+  /** What tools get as `services`. Default: an empty object. */
+  services?: Services
+  /** `up-front` also loads tools for the user's message before the model is called. Default: `on-demand`. */
+  find?: 'on-demand' | 'up-front'
+  /** With this many tools or fewer, all are given and there is no search. 0 is off. Default: 8. */
+  bypass?: number
+  /** Past this many, the loaded tool that has gone longest unused gives way. Default: 64. */
+  maxLoaded?: number
+  /** A longer result is cut, with a notice. Default: 50,000. */
+  maxResultCharacters?: number
+  /** From an earlier toolbox's `state()`. Default: the messages alone say what is loaded. */
+  state?: ToolboxState
+  /** Tells the search which query led to a tool's use, which sends it the query. Default: false. */
+  feedback?: boolean
+  /** Hears of each error that the model is not shown. Default: `console.error`. */
+  onError?: (error: unknown, call?: ToolCall) => void
+}
+
+export interface RunOptions extends ApprovalOptions {
+  signal?: AbortSignal
+  /** The user's last message, to blend into searches. Adapters read it from the messages. */
+  context?: string
+}
+
+/** What to tell the model of one call. */
+export interface ToolAnswer {
+  call: ToolCall
+  text: string
+  failure?: FailureCode
+  /** For a search that ran. */
+  found?: Found
+}
+
+/** Most programs use `instructions`, `state` and an adapter. The rest is for writing an adapter. */
+export interface Toolbox {
+  /** For the system prompt: when to search, and for what. Empty when there is no search. */
+  readonly instructions: string
+  /** What the latest conversation holds, to carry past trimmed history or a changed catalog. */
+  state(): ToolboxState
+  /** `search_tools`, the included tools, and then those that a conversation has loaded. */
+  tools(history?: readonly Step[]): Promise<ToolSpec[]>
+  /** Definitions by name, as first seen. A tool that has gone has a stand-in. */
+  definitions(names: readonly string[]): Promise<ToolSpec[]>
+  /** Every tool that a search could load, read once. */
+  manifest(): Promise<ToolSpec[]>
+  /** Answers a model's calls. If any is pending, none runs, so that resuming repeats nothing. */
+  run(
+    calls: readonly ToolCall[],
+    options?: RunOptions,
+  ): Promise<{ answers: ToolAnswer[]; pending: ApprovalRequest[] }>
+  /** Checks one call as far as its approval. Nothing runs before `finish`. */
+  admit(call: ToolCall, options?: RunOptions): Promise<Admitted>
+}
+
+type Admitted = Pending | { status: 'ready'; finish(): Promise<ToolAnswer> }
+
+/**
+ * The tools of one caller's agent: it finds them, remembers what is loaded, and runs the calls.
+ * The model loop stays with the provider's SDK.
+ *
+ * @example
+ * const search = await createToolSearch({ tools })
+ * const toolbox = await createToolbox({ tools, search, services })
+ */
+export async function createToolbox<Services = object>(
+  options: ToolboxOptions<Services>,
+): Promise<Toolbox> {
+  const { search, caller, attributes, state, maxLoaded = 64, maxResultCharacters } = options
+  const { onError = logError } = options
+  const supply = await openSupply(createGate(options), { ...options, onError })
+  const { included, searches, topics, moreTopics } = supply.survey
+
+  const finder = createFinder({
+    find: supply.find,
+    feedback: options.feedback ? (report) => search?.feedback?.(report) : undefined,
+    onError,
+  })
+  const shelf = createShelf({
+    included,
+    state,
+    maxLoaded,
+    load: async (names) => (await supply.open(names, () => true)).map(specOf),
+    route: searches && options.find === 'up-front' ? finder.route : undefined,
+  })
+  const path = createCallPath<Services, string>({
+    ...options,
+    services: options.services ?? ({} as Services),
+    find: async (name) =>
+      SAFE_NAME.test(name) ? (await supply.open([name], shelf.has))[0] : undefined,
+    serialise: (result, tool) =>
+      toText(tool.forModel ? tool.forModel(result) : result, maxResultCharacters),
+    onError,
+  })
+
+  function answer(call: ToolCall, finished: Finished<string | Found>): ToolAnswer {
+    if (finished.status === 'failed')
+      return { call, text: finished.message, failure: finished.code }
+    const { output } = finished
+    if (typeof output === 'string') {
+      finder.used(call.name)
+      return { call, text: output }
+    }
+    const found = { ...output, tools: shelf.hold(output.tools) }
+    shelf.add(found.tools)
+    return { call, text: writeFound(found), found }
+  }
+
+  async function admit(call: ToolCall, asked: RunOptions = {}): Promise<Admitted> {
+    const way = search && call.name === SEARCH_TOOL.name ? finder.pathFor(asked.context) : path
+    const admitted = await way.admit(call, { ...asked, caller, attributes })
+    if (admitted.status === 'pending') return admitted
+    return { status: 'ready', finish: async () => answer(call, await admitted.finish()) }
+  }
+
+  return {
+    instructions: searches ? instructionsFor(topics, moreTopics) : '',
+    state: shelf.state,
+    definitions: shelf.definitions,
+    tools: async (history = []) => [
+      ...(searches ? [SEARCH_TOOL] : []),
+      ...(await shelf.follow(history)),
+    ],
+    manifest: onceItSucceeds(async () => (searches ? shelf.hold(await supply.everything()) : [])),
+    admit,
+    async run(calls, asked) {
+      const admitted: Admitted[] = []
+      // One at a time, so that a person is asked one question at a time.
+      for (const call of calls) admitted.push(await admit(call, asked))
+      const pending = admitted.flatMap((it) => (it.status === 'pending' ? [it.request] : []))
+      const ready = pending.length > 0 ? [] : admitted.filter((it) => it.status === 'ready')
+      return { answers: await Promise.all(ready.map((it) => it.finish())), pending }
+    },
+  }
+}
+
+function logError(error: unknown, call?: ToolCall): void {
+  console.error(
+    call ? `toolsift: the call of ${JSON.stringify(call.name)} failed.` : 'toolsift:',
+    error,
+  )
+}
