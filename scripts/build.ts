@@ -16,7 +16,15 @@ await rm('dist', { recursive: true, force: true })
 
 await build({
   ...shared,
-  entryPoints: ['src/index.ts', 'src/http/index.ts'],
+  entryPoints: [
+    'src/index.ts',
+    'src/http/index.ts',
+    'src/agent/index.ts',
+    'src/agent/client.ts',
+    'src/agent/ai-sdk.ts',
+    'src/agent/anthropic.ts',
+    'src/agent/openai.ts',
+  ],
   outdir: 'dist',
   packages: 'external',
 })
