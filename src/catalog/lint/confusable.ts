@@ -11,7 +11,7 @@ import { type Finding, listed } from './finding.js'
 export type Similar = (index: number) => readonly { index: number; similarity: number }[]
 
 /** Below this, the default model's pairs are mostly tools that only share a subject. */
-const ALIKE = 0.85
+const ALIKE = 0.8
 
 /** Each line is one action, by the verbs that authors use for it. */
 const ACTIONS = new Map(
@@ -27,10 +27,12 @@ const ACTIONS = new Map(
   ].flatMap((line) => line.split(' ').map((verb, _, [action]) => [verb, action!] as const)),
 )
 /** Words in a name that tell a model nothing. */
-const FILLER = /^(api|tool|function|mcp|server|info|data|details?|a|an|the|of|for|by|and|v|v?\d+)$/
+const FILLER = /^(api|tool|function|mcp|info|data|details?|a|an|the|of|for|by|and|v|v?\d+)$/
 const DIRECTION = /^(to|from)$/
 /** A word this long stands for a longer one that it starts, as `repo` does for `repository`. */
 const SHORT_FORM = 3
+/** A name may run words together, as in `hostpool`. A shorter one turns up in text by chance. */
+const RUN_TOGETHER = 4
 
 interface Wording {
   /** The words of its source and name, with one verb for each action. */
@@ -67,17 +69,25 @@ function areToldApart(a: Wording, b: Wording): boolean {
   return isReversed || standsOut(a, b) || standsOut(b, a)
 }
 
+/** Whether a word that only this name has marks a real difference. */
 function standsOut(own: Wording, other: Wording): boolean {
   const otherActs = other.named.some((word) => ACTIONS.has(word))
+  const theirs = other.named.filter((word) => !own.named.includes(word))
   return own.named.some((word) => {
     if (other.named.includes(word)) return false
     if (ACTIONS.has(word)) return otherActs || !other.described.has(stem(word))
-    // `get_user` and `get_users` differ; `get_repo` and `get_repository` do not.
-    const hasKin = (test: (it: string, of: string) => boolean) =>
-      other.named.some((it) => test(it, word) || test(word, it))
-    if (hasKin((it, of) => it === `${of}s`)) return true
-    return !hasKin(isShortFor) && [...own.described].some((it) => isShortFor(stem(word), it))
+    // `get_users` is not `get_user`, and `test_run` is not `test` even when it is run together.
+    const builtOn = theirs.find((it) => word.startsWith(it))
+    const rest = word.slice(builtOn?.length)
+    if (builtOn && (rest === 's' || own.gist.includes(`${builtOn} ${rest}`))) return true
+    if (theirs.some((it) => isShortFor(it, word) || isShortFor(word, it))) return false
+    return mentions(own, word)
   })
+}
+
+function mentions({ gist, described }: Wording, word: string): boolean {
+  const isSpelledOut = word.length >= RUN_TOGETHER && gist.replaceAll(' ', '').includes(word)
+  return isSpelledOut || [...described].some((it) => isShortFor(stem(word), it))
 }
 
 function isShortFor(short: string, long: string): boolean {
