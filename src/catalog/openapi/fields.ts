@@ -1,5 +1,8 @@
 import { isObject, type JsonObject } from '../../common/json.js'
 
+/** Past this, a spec's text is mostly reference material that a model can do without. */
+export const DESCRIPTION_LENGTH = 1000
+
 /** The text of a field that should hold text, or '' if it holds anything else. */
 export function textOf(value: unknown): string {
   return typeof value === 'string' ? value.trim() : ''

@@ -1,7 +1,8 @@
 import type { JsonObject } from '../../common/json.js'
 import type { JsonSchema } from '../../tool/tool.js'
-import { claimName, cut } from './fields.js'
+import { cut } from './fields.js'
 import type { SchemaNode, SchemaReader } from './schema-reader.js'
+import { INLINE_SIZE, placeShared, type Shared } from './shared-schemas.js'
 
 /** One argument of a tool, with its schema as the spec wrote it. */
 export interface Property {
@@ -16,8 +17,6 @@ const SIZE_BUDGET = 8000
 const DEEPEST = 16
 /** A reference counts for little, but not nothing, so that a long chain of them ends too. */
 const REFERENCE_DEPTH = 1 / 8
-/** A shared schema this short is cheaper and clearer written out each time. */
-const INLINE_SIZE = 100
 /** An argument keeps this much of its description even when the budget is spent. */
 const OPEN_DESCRIPTION = 200
 /** It keeps its list of values too, up to this size. */
@@ -28,13 +27,8 @@ interface Slot {
   out: JsonSchema
   schema: unknown
   depth: number
-}
-
-/** A referenced schema, and the places that use it. */
-interface Shared {
-  name: string
-  out: JsonSchema
-  uses: JsonSchema[]
+  /** The referenced schema that this is a branch of, with no property or item in between. */
+  branchOf?: Shared
 }
 
 /**
@@ -46,11 +40,11 @@ export function inputSchemaOf(properties: readonly Property[], read: SchemaReade
   const shared = new Map<JsonObject, Shared>()
   let spent = 0
 
-  const slot = (schema: unknown, depth: number, out: JsonSchema = {}) => {
-    queue.push({ out, schema, depth })
-    return out
+  const slot = (later: Slot) => {
+    queue.push(later)
+    return later.out
   }
-  const fill = ({ out: place, schema, depth }: Slot) => {
+  const fill = ({ out: place, schema, depth, branchOf }: Slot) => {
     const node = read(schema)
     const isOpen = depth > DEEPEST || spent + node.size > SIZE_BUDGET
     if (isOpen && (!node.target || depth > 0)) {
@@ -64,15 +58,18 @@ export function inputSchemaOf(properties: readonly Property[], read: SchemaReade
     if (node.target) {
       const { name, schema: target } = node.target
       const known = shared.get(target)
-      const entry = known ?? { name, out: {}, uses: [] }
+      const entry = known ?? { name, out: {}, uses: new Set(), branches: new Map() }
       shared.set(target, entry)
-      entry.uses.push(out)
+      entry.uses.add(out)
+      branchOf?.branches.set(out, entry)
       // A reference is no level of its own, so its target does not wait for the next one.
-      if (!known) fill({ out: entry.out, schema: target, depth: depth + REFERENCE_DEPTH })
+      if (!known)
+        fill({ out: entry.out, schema: target, depth: depth + REFERENCE_DEPTH, branchOf: entry })
     }
-    const inside = (inner: unknown) => slot(inner, Math.floor(depth) + 1)
+    const inside = (inner: unknown, of?: Shared) =>
+      slot({ out: {}, schema: inner, depth: Math.floor(depth) + 1, branchOf: of })
     for (const [keyword, inner] of node.single) out[keyword] = inside(inner)
-    for (const [keyword, list] of node.lists) out[keyword] = list.map(inside)
+    for (const [keyword, list] of node.lists) out[keyword] = list.map((it) => inside(it, branchOf))
     for (const [keyword, named] of node.named) {
       out[keyword] = Object.fromEntries([...named].map(([name, inner]) => [name, inside(inner)]))
     }
@@ -80,7 +77,7 @@ export function inputSchemaOf(properties: readonly Property[], read: SchemaReade
 
   const top = properties.map(({ name, schema, description }) => {
     spent += name.length + (description?.length ?? 0)
-    return [name, slot(schema, 0, description ? { description } : {})]
+    return [name, slot({ out: description ? { description } : {}, schema, depth: 0 })]
   })
   for (const next of queue) fill(next)
 
@@ -108,32 +105,4 @@ function leftOpen(node: SchemaNode, read: SchemaReader, depth: number): JsonSche
     ...(isArgument &&
       typeof description === 'string' && { description: cut(description, OPEN_DESCRIPTION) }),
   }
-}
-
-/** Writes out each schema that is short or used once, and returns the rest as `$defs`. */
-function placeShared(all: readonly Shared[]): [string, JsonSchema][] {
-  const names = new Set<string>()
-  const byUse = new Map(all.flatMap((entry) => entry.uses.map((use) => [use, entry] as const)))
-  const placed = new Set<Shared>()
-  const $defs: [string, JsonSchema][] = []
-
-  const place = (entry: Shared | undefined) => {
-    if (!entry || placed.has(entry)) return
-    placed.add(entry)
-    const { out, uses } = entry
-    // It may itself be a mere reference, which must be settled before it is copied.
-    place(byUse.get(out))
-    const isFlat = Object.entries(out).every(
-      ([key, it]) => key === 'enum' || key === 'type' || typeof it !== 'object',
-    )
-    if (uses.length === 1 || (isFlat && JSON.stringify(out).length <= INLINE_SIZE)) {
-      for (const use of uses) Object.assign(use, { ...out, ...use })
-      return
-    }
-    const name = claimName(entry.name.replace(/[^\w.-]/g, '_') || 'schema', names)
-    for (const use of uses) use.$ref = `#/$defs/${name}`
-    $defs.push([name, out])
-  }
-  all.forEach(place)
-  return $defs
 }

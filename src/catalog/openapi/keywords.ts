@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../common/json.js'
 import type { JsonSchema } from '../../tool/tool.js'
-import { cut, textOf } from './fields.js'
+import { cut, DESCRIPTION_LENGTH, textOf } from './fields.js'
 
 export const JSON_TYPES: unknown[] = [
   'string',
@@ -21,7 +21,6 @@ const BOUNDS = [
 ] as const
 /** Validators refuse a format that they do not know, and specs invent many. */
 const STANDARD_FORMAT = /^(date|time|date-time|duration|email|hostname|ipv[46]|uri|uuid)$/
-const DESCRIPTION_LENGTH = 1000
 const FILE_HINT = "A file's content: text, or a base64 data: URL."
 
 /**

@@ -19,7 +19,6 @@ export interface Input {
 }
 
 const PLACES = ['path', 'query', 'header', 'cookie'] as const
-const TEXT = { type: 'string' }
 
 /** Swagger 2's `collectionFormat`s other than commas. */
 const DELIMITED = new Map<unknown, HttpStyle>([
@@ -48,7 +47,7 @@ export function parameterInputs(path: string, parameters: readonly JsonObject[])
   return PLACES.flatMap((place) => {
     const here =
       place === 'path'
-        ? [...placeholders].map((name) => ({ ...(inPath.get(name) ?? { schema: TEXT }), name }))
+        ? [...placeholders].map((name) => inPath.get(name) ?? { name, type: 'string' })
         : parameters.filter((parameter) => parameter.in === place)
     return here.map((parameter) => inputOf(parameter, place))
   })
@@ -56,12 +55,16 @@ export function parameterInputs(path: string, parameters: readonly JsonObject[])
 
 export function inputOf(parameter: JsonObject, place: HttpArgument['in']): Input {
   const [media] = Object.entries(objectOf(parameter.content))
-  // Swagger 2 writes a schema's keywords on the parameter itself.
-  const { description, required, ...own } = parameter
+  const { description, required } = parameter
   const isJson = media && encodingOf(media[0]) === 'json'
   return {
-    goes: { in: place, name: nameOf(parameter), ...(isJson ? { style: 'json' } : styleOf(own)) },
-    schema: objectOf(media?.[1]).schema ?? parameter.schema ?? own,
+    goes: {
+      in: place,
+      name: nameOf(parameter),
+      ...(isJson ? { style: 'json' } : styleOf(parameter)),
+    },
+    // Swagger 2 writes a schema's keywords on the parameter itself.
+    schema: objectOf(media?.[1]).schema ?? parameter.schema ?? parameter,
     required: place === 'path' || required === true || required === 'true',
     description: textOf(description),
   }

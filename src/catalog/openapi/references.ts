@@ -94,9 +94,10 @@ export async function loadReferences(
     schemaChain: (value) => chain(value, true),
     follow(value) {
       if (!isObject(value)) return undefined
-      const { $ref, ...merged } = Object.fromEntries(
-        chain(value, false).reverse().flatMap(Object.entries),
-      )
+      const found = chain(value, false)
+      // The target itself wherever it will do, so that what is shared is read only once.
+      if (found.slice(0, -1).every((link) => Object.keys(link).length === 1)) return found.at(-1)
+      const { $ref, ...merged } = Object.fromEntries(found.reverse().flatMap(Object.entries))
       return merged
     },
   }

@@ -55,7 +55,7 @@ function readNode(schema: JsonObject, references: References): SchemaNode {
     const { type, ...beside } = plainKeywords(schema)
     const name = String(holder.$ref).split(/[/#]/).at(-1)!
     // Listed values say all there is to say, and a target's own list would only contradict them.
-    if (beside.enum) return nodeOf({ ...plainKeywords(schema) }, schema)
+    if (beside.enum) return nodeOf(plainKeywords(schema), schema)
     return { ...nodeOf(beside, schema), target: { name, schema: target } }
   }
 

@@ -1,6 +1,6 @@
 import { textId } from '../../common/hash.js'
 import { PLACEHOLDER } from '../../tool/http-operation.js'
-import { cut, listOf, textOf } from './fields.js'
+import { cut, DESCRIPTION_LENGTH, listOf, textOf } from './fields.js'
 import type { Operation } from './operations.js'
 
 const VERBS = new Map([
@@ -12,8 +12,6 @@ const VERBS = new Map([
   ['DELETE', 'delete'],
   ['OPTIONS', 'options of'],
 ])
-/** Past this, a spec's text is mostly reference material that a model can do without. */
-const DESCRIPTION_LENGTH = 1024
 const NAME_LENGTH = 256
 const HASH_LENGTH = 6
 
