@@ -32,7 +32,7 @@ export class AwsError extends ToolsiftError {
 /** A parameter is read during a cold start; an archive may take minutes on a slow line. */
 const TIMEOUT_MS = { ssm: 3000, s3: 300_000 }
 
-/** Four calls are all that toolsift makes, and the SDK's clients would add to every cold start. */
+/** Three kinds of call are all that toolsift makes, and the SDK's clients would add to every cold start. */
 export function createAws(identity: AwsIdentity): Aws {
   const client = new AwsClient({ ...identity, retries: 4 })
   const domain = identity.region.startsWith('cn-') ? 'amazonaws.com.cn' : 'amazonaws.com'

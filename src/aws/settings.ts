@@ -12,8 +12,11 @@ export interface StackSettings extends StoreSettings {
   bucket?: string
 }
 
-export interface SearchSettings extends StoreSettings {
+export interface FunctionSettings extends StoreSettings {
   stack: string
+}
+
+export interface SearchSettings extends FunctionSettings {
   /** Whether `hooks.mjs` lies beside the function. */
   hooks: boolean
   jwt?: { issuer: string; audience: string; jwksUri?: string }
@@ -21,8 +24,7 @@ export interface SearchSettings extends StoreSettings {
   logQueries?: boolean
 }
 
-export interface BuildSettings extends StoreSettings {
-  stack: string
+export interface BuildSettings extends FunctionSettings {
   bucket: string
   /** The SSM path under which `${NAME}` is looked up. */
   variablesPath: string
@@ -36,3 +38,5 @@ export const SETTINGS_VARIABLE = 'TOOLSIFT_SETTINGS'
 export const ARCHIVE_KEY = 'catalog.zip'
 /** The package in the layer that holds the model and its `manifest.json`. */
 export const MODEL_PACKAGE = 'toolsift-model'
+/** Lambda gives a function one core for each this many MB. */
+export const MEMORY_PER_CORE = 1769
