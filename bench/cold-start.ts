@@ -1,0 +1,164 @@
+// The synthesised search function under Lambda's runtime client, against a bare script that loads
+// the same model. Linux only, with the programs that .ci/install provides:
+//   tools=$(.ci/install); PATH="$tools/bin:$tools/node/bin:$PATH" npm run bench:cold-start [datasets]
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { App, Stack } from 'aws-cdk-lib'
+import { ToolSearchApi } from '../infra/index.js'
+import { inScratchFolder } from '../src/aws/archive.js'
+import { SETTINGS_VARIABLE } from '../src/aws/settings.js'
+import { userCacheFolder } from '../src/embedding/locate-model.js'
+import {
+  createFileStore,
+  createUpstashStore,
+  publishCatalog,
+  type ToolInput,
+} from '../src/index.js'
+import { createKey } from '../src/state/keys.js'
+import { openDeployment } from '../test/deploy/deployment.js'
+import { megabytesIn } from '../test/deploy/folder.js'
+import {
+  gatewayEvent,
+  type Lambda,
+  type LambdaOptions,
+  startLambda,
+} from '../test/deploy/lambda.js'
+import { startMoto } from '../test/deploy/moto.js'
+import { startUpstash } from '../test/support/redis.js'
+
+const [datasets = '../shared/datasets'] = process.argv.slice(2)
+const SIZES = [4076, 10_000]
+const ROUNDS = 11
+const WARM_SEARCHES = 500
+const QUERY = 'refund the last invoice'
+
+const BARE_SCRIPT = `
+const { readFileSync } = require('node:fs')
+const { Tokenizer } = require('@huggingface/tokenizers')
+const modules = process.argv[1] + '/nodejs/node_modules/'
+const ort = require(modules + 'onnxruntime-node')
+const tokenizer = new Tokenizer(JSON.parse(readFileSync(modules + 'toolsift-model/tokenizer.json', 'utf8')), {})
+const { ids } = tokenizer.encode('${QUERY}')
+const tensor = (values) => new ort.Tensor('int64', BigInt64Array.from(values, BigInt), [1, ids.length])
+ort.InferenceSession.create(modules + 'toolsift-model/onnx/model_quantized.onnx', { intraOpNumThreads: 1 })
+  .then((session) => session.run({
+    input_ids: tensor(ids), attention_mask: tensor(ids.map(() => 1)), token_type_ids: tensor(ids.map(() => 0)),
+  }))
+  .then(() => console.log('embedded'))`
+
+if (!process.version.startsWith('v24.')) throw new Error('Run this on Node 24, as the function is.')
+
+const readLines = (set: string, file: string) =>
+  readFileSync(join(datasets, set, file), 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
+const rounded = (value: number, digits = 0) => Number(value.toFixed(digits))
+
+/** Seal-Tools, then the other sets, then renamed copies up to the size. */
+function catalogOf(size: number): ToolInput[] {
+  const sets = readdirSync(datasets).filter((name) => !name.includes('.'))
+  const all = ['seal-tools', ...sets].flatMap((set) => readLines(set, 'tools.jsonl'))
+  const unique = [...new Map(all.map((tool) => [`${tool.source}/${tool.name}`, tool])).values()]
+  const copies = unique.map((tool) => ({ ...tool, name: `${tool.name}_copy` }))
+  return [...unique, ...copies].slice(0, size)
+}
+
+/** Publishes under a prefix of its own, with vectors that are kept between runs. */
+async function publish(size: number): Promise<string> {
+  const tools = catalogOf(size)
+  const cache = createFileStore(join(userCacheFolder(), 'cold-start'))
+  const store = createUpstashStore({ ...upstash, prefix: `tools-${size}` })
+  await publishCatalog({ tools, store: cache })
+  for (const key of await cache.list('vectors/')) await store.put(key, (await cache.get(key))!)
+  await publishCatalog({ tools, store })
+  return (await createKey(store)).key
+}
+
+function withSettings(fn: LambdaOptions, changes: object): LambdaOptions {
+  const settings = { ...JSON.parse(fn.env[SETTINGS_VARIABLE]!), ...changes }
+  return { ...fn, env: { ...fn.env, [SETTINGS_VARIABLE]: JSON.stringify(settings) } }
+}
+
+async function search(instance: Lambda, key: string, query: string): Promise<void> {
+  const event = gatewayEvent('POST', '/v1/search', { key, body: { query } })
+  const { statusCode, body } = await instance.invoke(event)
+  if (statusCode !== 200 || body.includes('_unavailable"')) throw new Error(body)
+}
+
+async function bareStart({ layer, env }: LambdaOptions): Promise<number> {
+  const startedAt = performance.now()
+  const child = spawn(process.execPath, ['-e', BARE_SCRIPT, layer], { env, stdio: [0, 'pipe', 2] })
+  const ended = once(child, 'close')
+  const [output] = await Promise.race([once(child.stdout!, 'data'), ended])
+  const ms = performance.now() - startedAt
+  await ended
+  if (!String(output).includes('embedded')) throw new Error('The bare script failed.')
+  return ms
+}
+
+async function coldStarts(fn: LambdaOptions, key: string) {
+  const rounds: { bare: number; cold: number }[] = []
+  for (let round = 0; round < ROUNDS; round++) {
+    const bare = await bareStart(fn)
+    const instance = await startLambda(fn)
+    await search(instance, key, QUERY)
+    rounds.push({ bare, cold: performance.now() - instance.startedAt })
+    await instance.stop()
+  }
+  return {
+    'bare ms': rounded(median(rounds.map(({ bare }) => bare))),
+    'function ms': rounded(median(rounds.map(({ cold }) => cold))),
+    ratio: rounded(median(rounds.map(({ bare, cold }) => cold / bare)), 2),
+  }
+}
+
+/** Queries that the instance has not seen, each timed from the event to the answer. */
+async function warmSearches(fn: LambdaOptions, key: string) {
+  const queries = readLines('seal-tools', 'queries.jsonl').slice(0, WARM_SEARCHES)
+  const instance = await startLambda(fn)
+  await search(instance, key, QUERY)
+  upstash.commands.length = 0
+  const times: number[] = []
+  for (const { query } of queries) {
+    const startedAt = performance.now()
+    await search(instance, key, query)
+    times.push(performance.now() - startedAt)
+  }
+  const status = readFileSync(`/proc/${instance.pid}/status`, 'utf8')
+  await instance.stop()
+  return {
+    'median ms': rounded(median(times), 1),
+    'mean ms': rounded(times.reduce((a, b) => a + b) / times.length, 1),
+    'commands a search': rounded(upstash.commands.length / times.length, 3),
+    'peak resident MB': rounded(Number(status.match(/VmHWM:\s*(\d+)/)![1]) / 1024),
+  }
+}
+
+async function measure(outdir: string): Promise<void> {
+  const app = new App({ outdir })
+  const props = { upstashParameter: '/upstash', catalog: 'examples/catalog' }
+  new ToolSearchApi(new Stack(app, 'Bench'), 'Api', props)
+  app.synth()
+  const deployed = (await openDeployment(outdir, 'Bench', moto)).functionOf('Search')
+  await moto.putParameter('/upstash', JSON.stringify({ url: upstash.url, token: upstash.token }))
+  console.log(`Function and layer: ${megabytesIn(deployed.code, deployed.layer).toFixed(1)} MB`)
+
+  for (const size of SIZES) {
+    const key = await publish(size)
+    const fn = withSettings(deployed, { keyPrefix: `tools-${size}` })
+    const cached = withSettings(fn, { storeCache: true })
+    console.table({ [`cold start, ${size} tools`]: await coldStarts(fn, key) })
+    console.table({
+      'store cache off': await warmSearches(fn, key),
+      'store cache on, all misses': await warmSearches(cached, key),
+      'store cache on, all hits': await warmSearches(cached, key),
+    })
+  }
+}
+
+const [moto, upstash] = await Promise.all([startMoto(), startUpstash()])
+await inScratchFolder(measure).finally(() => Promise.all([moto.close(), upstash.close()]))
