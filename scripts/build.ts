@@ -2,6 +2,7 @@ import './build-kernel.js'
 import { execSync } from 'node:child_process'
 import { chmod, rm } from 'node:fs/promises'
 import { type BuildOptions, build } from 'esbuild'
+import { buildDeployment } from '../infra/build-bundles.js'
 
 const shared: BuildOptions = {
   bundle: true,
@@ -41,5 +42,7 @@ await build({
   },
 })
 await chmod('dist/bin/toolsift.js', 0o755)
+
+await buildDeployment()
 
 execSync('tsc --project tsconfig.build.json', { stdio: 'inherit' })

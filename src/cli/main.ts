@@ -9,6 +9,7 @@ import { addInit } from './commands/init.js'
 import { addKeys } from './commands/keys.js'
 import { addLint } from './commands/lint.js'
 import { addPull } from './commands/pull.js'
+import { addPush } from './commands/push.js'
 import { addRollback } from './commands/rollback.js'
 import { addSearch } from './commands/search.js'
 import { addServe } from './commands/serve.js'
@@ -32,6 +33,7 @@ for (const add of [
   addInit,
   addPull,
   addLint,
+  addPush,
   addKeys,
   addSnapshots,
   addRollback,
