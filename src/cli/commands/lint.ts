@@ -2,11 +2,10 @@ import type { Command } from 'commander'
 import type { Catalog } from '../../catalog/catalog.js'
 import type { Finding, Similar } from '../../catalog/lint/index.js'
 import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
-import { jsonOption, modelOption, type SharedOptions, storeOption } from '../options.js'
+import { addStoreOptions, jsonOption, modelOption, type StoreFlags } from '../options.js'
 import { count, print, printJson, reportWarnings } from '../output.js'
-import { showProgress } from '../progress.js'
 
-interface Options extends SharedOptions, CatalogFlags {
+interface Options extends StoreFlags, CatalogFlags {
   /** False after `--no-confusable`. */
   confusable: boolean
   all?: boolean
@@ -26,10 +25,7 @@ export function addLint(program: Command): void {
   addCatalogOptions(command)
     .option('--all', `print all advice, not only ${ADVICE_SHOWN} findings a rule`)
     .option('--no-confusable', 'skip the one rule that needs the model')
-    .addOption(storeOption())
-    .addOption(modelOption())
-    .addOption(jsonOption())
-    .action(run)
+  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
 }
 
 async function run(options: Options, command: Command): Promise<void> {
@@ -57,11 +53,12 @@ async function run(options: Options, command: Command): Promise<void> {
 }
 
 /** A snapshot numbers its tools as the catalog does. */
-async function similarityIn(catalog: Catalog, { store, model }: Options): Promise<Similar> {
+async function similarityIn(catalog: Catalog, flags: StoreFlags): Promise<Similar> {
   const { privateSnapshot } = await import('../../build/private-snapshot.js')
   const { openParts } = await import('../../library/parts.js')
   const { topK } = await import('../../ranking/top-k.js')
-  const parts = await openParts({ store, model, onProgress: showProgress })
+  const { partOptionsOf } = await import('../open.js')
+  const parts = await openParts(await partOptionsOf(flags))
   const { snapshot } = await privateSnapshot(catalog, 'lint', parts).finally(parts.close)
   const all = Uint32Array.from(catalog.tools.keys())
   return (tool) => {
