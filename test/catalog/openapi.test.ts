@@ -196,7 +196,14 @@ describe('schemas', () => {
       { type: 'number', exclusiveMinimum: 0 },
     ],
     [{ ...text, format: 'snowflake', pattern: '\\p{Print}', maxLength: 'ten', xml: {} }, text],
-    [{ type: 'array' }, { type: 'array', items: {} }],
+    [
+      { type: 'array', enum: ['a'] },
+      { type: 'array', items: {} },
+    ],
+    [
+      { type: 'integer', enum: ['1'], minimum: '1' },
+      { type: 'integer', enum: [1], minimum: 1 },
+    ],
     [
       { oneOf: [{ const: 1, title: 'LOW' }, { const: 2 }] },
       { description: '1: LOW', enum: [1, 2] },

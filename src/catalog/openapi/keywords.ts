@@ -41,22 +41,12 @@ export function plainKeywords(schema: JsonObject): JsonSchema {
   if (description.length > 0) out.description = cut(description.join(' '), DESCRIPTION_LENGTH)
 
   const values = 'const' in schema ? [schema.const] : (schema.enum ?? constants?.map(valueIn))
-  if (Array.isArray(values) && values.length > 0) out.enum = enumOf(values, types, schema)
+  // Specs often put the values of an array's items on the array, where none could match.
+  const isListed = Array.isArray(values) && values.length > 0 && !types.includes('array')
+  if (isListed) out.enum = enumOf(values, types, schema)
   if (STANDARD_FORMAT.test(textOf(schema.format))) out.format = schema.format
   if (isPattern(schema.pattern)) out.pattern = schema.pattern
-  for (const key of COUNTS) {
-    if (Number.isInteger(schema[key]) && Number(schema[key]) >= 0) out[key] = schema[key]
-  }
-  for (const [bound, exclusive] of BOUNDS) {
-    // Before 3.1, the exclusive keyword was a flag on the bound.
-    if (Number.isFinite(schema[bound])) {
-      out[schema[exclusive] === true ? exclusive : bound] = schema[bound]
-    }
-    if (Number.isFinite(schema[exclusive])) out[exclusive] = schema[exclusive]
-  }
-  if (Number.isFinite(schema.multipleOf) && Number(schema.multipleOf) > 0) {
-    out.multipleOf = schema.multipleOf
-  }
+  Object.assign(out, limitsOf(schema))
   for (const flag of ['uniqueItems', 'deprecated']) if (schema[flag] === true) out[flag] = true
   if (schema.default !== undefined && schema.default !== null) out.default = schema.default
   return out
@@ -98,6 +88,28 @@ function meaningsOf(constants: JsonObject[]): string {
     .join(', ')
 }
 
+function limitsOf(schema: JsonObject): JsonSchema {
+  const out: JsonSchema = {}
+  const keep = (key: string, isValid: (number: number) => boolean = () => true, as = key) => {
+    const number = numberOf(schema[key])
+    if (number !== undefined && isValid(number)) out[as] = number
+  }
+  for (const key of COUNTS) keep(key, (count) => Number.isInteger(count) && count >= 0)
+  for (const [bound, exclusive] of BOUNDS) {
+    // Before 3.1, the exclusive keyword was a flag on the bound.
+    keep(bound, undefined, schema[exclusive] === true ? exclusive : bound)
+    keep(exclusive)
+  }
+  keep('multipleOf', (step) => step > 0)
+  return out
+}
+
+/** A number, even if it was written in quotes. */
+function numberOf(value: unknown): number | undefined {
+  const number = textOf(value) ? Number(value) : value
+  return Number.isFinite(number) ? Number(number) : undefined
+}
+
 function typesOf(schema: JsonObject): string[] {
   const written = [schema.type].flat().map((type) => {
     // YAML reads an unquoted `null` as no value.
@@ -109,9 +121,12 @@ function typesOf(schema: JsonObject): string[] {
 }
 
 function enumOf(values: unknown[], types: string[], schema: JsonObject): unknown[] {
-  // Unquoted `enum: [1, 2]` under `type: string` would accept nothing.
-  const onlyText = types.includes('string') && types.every((type) => /string|null/.test(type))
-  const typed = values.map((value) => (onlyText && typeof value !== 'object' ? `${value}` : value))
+  // Values written as another type than the declared one would leave nothing that is valid.
+  const type = types.filter((name) => name !== 'null').join()
+  const typed = values.map((value) => {
+    if (type === 'string' && typeof value !== 'object') return `${value}`
+    return type === 'integer' || type === 'number' ? (numberOf(value) ?? value) : value
+  })
   if (isNullable(schema)) typed.push(null)
   return [...new Map(typed.map((value) => [JSON.stringify(value), value])).values()]
 }
