@@ -14,9 +14,9 @@ export interface CatalogFile {
   root: string
 }
 
-const CATALOG_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
+export const CATALOG_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
 
-/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, or no catalog's. */
+/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, packages or pulled tools. */
 export function isIgnored(name: string): boolean {
   return /^[.~#]/.test(name) || ['node_modules', '__MACOSX', PULLED_FOLDER].includes(name)
 }
@@ -54,8 +54,9 @@ async function filesIn(folder: string, visited: Set<string>): Promise<string[]> 
     .filter((it) => !isIgnored(it))
     .sort()) {
     const path = join(folder, name)
-    if ((await explained(path, stat(path))).isDirectory())
-      files.push(...(await filesIn(path, visited)))
+    // A broken link matters only if it is named as a catalog, and then reading it says so.
+    const entry = await stat(path).catch(() => undefined)
+    if (entry?.isDirectory()) files.push(...(await filesIn(path, visited)))
     else if (CATALOG_NAME.test(name)) files.push(path)
   }
   return files

@@ -7,22 +7,33 @@ import { lazy } from '../common/once.js'
 import { type Document, positionsIn } from './document.js'
 
 const LENIENT = { allowTrailingComma: true }
+const BLANK_OR_COMMENT = /^\s*(\/\/.*|\/\*[^*]*\*\/\s*)?$/
 
 /** Reads JSON or JSON Lines. Comments and trailing commas are allowed in both. */
 export function parseJson(text: string, file: string): Document[] {
   const whole = tryJson(text)
   if (whole !== undefined) return [documentOf(whole, text, file)]
 
-  const lines = text.split(/\r\n?|\n/)
-  const filled = lines.flatMap((line, i) =>
-    /^\s*(\/\/.*)?$/.test(line) ? [] : [{ line, number: i + 1 }],
-  )
-  // Either of the first two lines will do, so that a fault in one is still reported on its line.
-  const isLines = filled
-    .slice(0, 2)
-    .some(({ line }) => /^[[{]/.test(line) && tryLenientJson(line) !== undefined)
-  if (!isLines || filled[0]?.line.trim() === '[') return [parseLeniently(text, file)]
-  return filled.map(({ line, number }) => parseLeniently(line, file, number))
+  const lines = text
+    .split(/\r\n?|\n/)
+    .map((line, i) => ({ line, number: i + 1 }))
+    .filter(({ line }) => !BLANK_OR_COMMENT.test(line))
+  const [first = '', second = ''] = lines.slice(0, 2).map(({ line }) => line)
+  if (!isWholeValue(withoutLastComma(first).trim())) {
+    // A fault in the first of many lines is still reported on that line.
+    const isLines = isWholeValue(second) && !/[[{]\s*$/.test(first) && !tryLenientJson(text)
+    if (!isLines) return [parseLeniently(text, file)]
+  }
+  return lines.map(({ line, number }) => parseLeniently(withoutLastComma(line), file, number))
+}
+
+function isWholeValue(line: string): boolean {
+  return /^[[{]/.test(line) && tryLenientJson(line) !== undefined
+}
+
+function withoutLastComma(line: string): string {
+  const trimmed = line.trimEnd()
+  return trimmed.endsWith(',') ? trimmed.slice(0, -1) : line
 }
 
 function parseLeniently(text: string, file: string, firstLine = 1): Document {

@@ -18,7 +18,7 @@ const ENVELOPE_KEYS = ['result', 'toolConfig']
 export function entriesOf(document: Document): Entry[] {
   const { value } = document
   if (isObject(value) && isConfig(value)) {
-    const message = `${document.locate([])}: this is a config, not a list of tools. Name it with --config.`
+    const message = `${document.locate([])}: this is not a list of tools. If it is a config, name it with --config.`
     throw new ToolsiftError('invalid_catalog', message)
   }
   if (!Array.isArray(value) && !(isObject(value) && (innerKey(value) || isOneTool(value)))) {
@@ -65,7 +65,9 @@ function innerKey(value: JsonObject): string | undefined {
 
 function isConfig(value: JsonObject): boolean {
   if (LIST_KEYS.some((key) => Array.isArray(value[key])) || isOneTool(value)) return false
-  return ['mcpServers', 'servers', 'sources', 'profiles'].some((key) => isObject(value[key]))
+  return ['mcpServers', 'servers', 'sources', 'tools', 'profiles'].some((key) =>
+    isObject(value[key]),
+  )
 }
 
 /** Stricter than a list's items, so that a `package.json` is not taken for a tool. */

@@ -24,7 +24,11 @@ export function liftSecrets(source: Source, needed: Map<string, string>): Settin
       for (const [name, written] of variablesIn(value)) needed.set(name, written)
       return value
     }
-    const wanted = variableName(`${source.name}_${field.replace(/^(env|headers)\./, '')}`)
+    const [prefix, own] = [
+      variableName(source.name),
+      variableName(field.replace(/^(env|headers)\./, '')),
+    ]
+    const wanted = own.startsWith(`${prefix}_`) ? own : `${prefix}_${own}`
     let name = wanted
     for (let n = 2; needed.has(name); n++) name = `${wanted}_${n}`
     needed.set(name, `<copy from ${source.name}: ${field}>`)

@@ -14,6 +14,7 @@ export type HeadersFor = (
 ) => Awaitable<Record<string, string>>
 
 const label = z.string().regex(/\S/, 'is empty')
+const flag = z.boolean('must be true or false')
 const labels = z.union(
   [z.array(label), label.transform((one) => [one])],
   'must be a string or a list of strings',
@@ -37,17 +38,14 @@ const sourceFields = z.strictObject({
   env: texts.describe('The command’s environment, besides a minimal one.').optional(),
   cwd: label.describe('The command’s working folder. Default: the config’s.').optional(),
   scopes: labels.describe('A caller must hold all of these to see its tools.').optional(),
-  prefix: z
-    .boolean()
-    .describe('Whether tools’ names start with the source. Default: true.')
-    .optional(),
+  prefix: flag.describe('Whether tools’ names start with the source. Default: true.').optional(),
   timeout: z
     .number()
     .positive()
     .max(900)
     .describe('Seconds to wait for its tools. Default: 30.')
     .optional(),
-  disabled: z.boolean().describe('Leaves the source out. Default: false.').optional(),
+  disabled: flag.describe('Leaves the source out. Default: false.').optional(),
 })
 
 const KINDS = ['path', 'url', 'command', 'load'] as const
@@ -98,9 +96,9 @@ export const overlaySchema = z.strictObject({
   examples: labels.describe('Adds requests that the tool serves.').optional(),
   requires: labels.describe('Adds tools that are usually needed first.').optional(),
   scopes: labels.describe('Adds scopes that a caller must hold.').optional(),
-  approval: z.boolean().describe('Whether a person must confirm each call.').optional(),
-  readOnly: z.boolean().describe('Whether the tool only reads.').optional(),
-  system: z.boolean().describe('Hands the tool over with searches, unsearched.').optional(),
+  approval: flag.describe('Whether a person must confirm each call.').optional(),
+  readOnly: flag.describe('Whether the tool only reads.').optional(),
+  system: flag.describe('Hands the tool over with searches, unsearched.').optional(),
   purposes: labels.describe('Limits a system tool to requests that name one of these.').optional(),
 })
 

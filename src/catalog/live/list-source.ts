@@ -13,13 +13,13 @@ import { uniqueTools } from '../catalog.js'
 import type { Source } from '../config/config.js'
 import { mcpAddressOf, type ResolvedSource, resolveSource } from '../config/resolve-source.js'
 import type { Document } from '../document.js'
+import { CATALOG_NAME } from '../files.js'
 import type { CatalogOptions } from '../options.js'
 import { parseDocuments } from '../parse.js'
 import { isOpenApi, readContents } from '../read-contents.js'
 import { type Listing, nameLiveTools, withoutPrivileges } from './listing.js'
 
 const DEFAULT_TIMEOUT_SECONDS = 30
-const FILE_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
 /** What a reader sees and a call does not depend on, so that short secrets can be hidden there too. */
 const PROSE_KEYS = ['description', 'title', 'default', 'example', 'summary']
 const SHORTEST_SECRET_IN_PROSE = 6
@@ -65,7 +65,7 @@ async function fetchDocuments(
   if (username || password) throw new Error('its URL holds a login. Send that in "headers" instead')
   const asFile = async () => parseDocuments(await download({ url, headers }, signal), 'its reply')
   if (type) return address ? overMcp() : asFile()
-  if (FILE_NAME.test(pathname)) return asFile()
+  if (CATALOG_NAME.test(pathname)) return asFile()
   if (unnamed)
     return asFile().catch((error: unknown) => overMcp().catch(() => Promise.reject(error)))
   return overMcp().catch(async (error: unknown) => {

@@ -1,0 +1,345 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs write variables this way
+import { join } from 'node:path'
+import { inspect } from 'node:util'
+import fc from 'fast-check'
+import { describe, expect, it } from 'vitest'
+import { loadCatalog } from '../../src/catalog/load.js'
+import { pullSources } from '../../src/catalog/pull.js'
+import { decodeText } from '../../src/common/bytes.js'
+import { folderWith, writeFiles } from '../support/files.js'
+import {
+  allEnded,
+  everythingOverHttp,
+  referenceServer,
+  scriptedServer,
+  serveOnLoopback,
+  stubbornServer,
+} from '../support/mcp.js'
+import { named, namesIn, PETS_API, toolIn } from './support.js'
+
+const giving =
+  (...names) =>
+  async () =>
+    named(...names)
+const failing = () => Promise.reject(new Error('no route'))
+const statesIn = ({ sources }) =>
+  Object.fromEntries(sources.map(({ name, state }) => [name, state]))
+
+/** Loads one catalog after another, each with what the last remembered. */
+function builder(shared = {}) {
+  let last = {}
+  return async (sources, options) => {
+    last = await loadCatalog({ ...shared, sources, ...options }, last.remembered)
+    return last
+  }
+}
+
+/** Serves `files` as JSON, and answers anything else with 404. */
+const serveFiles = (files) =>
+  serveOnLoopback(({ method, url }, response) => {
+    const file = method === 'GET' && files[url.split('?')[0]]
+    response.writeHead(file ? 200 : 404).end(JSON.stringify(file))
+  })
+
+describe('kinds of source', () => {
+  it('reads real servers side by side, while a hung one times out and is ended', async () => {
+    const [{ url }, hung] = [await everythingOverHttp(), stubbornServer()]
+    const catalog = await loadCatalog({
+      sources: {
+        hung: { ...hung.address, timeout: 3 },
+        memory: referenceServer('memory'),
+        web: { url: `${url}/mcp` },
+        old: { url: `${url}/sse`, type: 'sse' },
+      },
+    })
+    expect(statesIn(catalog)).toEqual({ hung: 'down', memory: 'up', web: 'up', old: 'up' })
+    expect(namesIn(catalog)).toEqual(
+      expect.arrayContaining(['memory__read_graph', 'web__echo', 'old__echo']),
+    )
+    expect(catalog.warnings).toEqual([expect.stringContaining('did not answer within 3 s')])
+    await allEnded(hung.pids())
+  })
+
+  it('reads lists and OpenAPI documents at URLs, but not a home page as a tool', async () => {
+    const { url } = await serveFiles({
+      '/t.json': named('a'),
+      '/api-docs': PETS_API,
+      '/t': named('b'),
+      '/mcp': { name: 'home' },
+    })
+    const catalog = await loadCatalog({
+      catalog: `${url}/t?key=private`,
+      sources: {
+        list: { url: `${url}/t.json` },
+        pets: { url: `${url}/api-docs` },
+        typed: { url: `${url}/t`, type: 'file' },
+        gone: { url: `${url}/mcp` },
+      },
+    })
+    expect(namesIn(catalog)).toEqual(['b', 'list__a', 'pets__listPets', 'typed__b'])
+    expect(toolIn(catalog, 'pets__listPets').http).toMatchObject({ method: 'GET', path: '/pets' })
+    expect(inspect(catalog.sources) + decodeText(catalog.remembered)).not.toContain('private')
+    await expect(loadCatalog({ catalog: `${url}/gone.json` })).rejects.toThrow('HTTP 404')
+  })
+
+  it('follows a redirect to another origin without its headers', async () => {
+    const there = await serveOnLoopback(({ headers }, response) =>
+      response.end(JSON.stringify(named(headers['x-team'] ?? 'bare'))),
+    )
+    const { url } = await serveOnLoopback((_, response) =>
+      response.writeHead(302, { location: there.url }).end(),
+    )
+    const sources = { s: { url, type: 'file', headers: { 'X-Team': 'sent' } } }
+    expect(namesIn(await loadCatalog({ sources }))).toEqual(['s__bare'])
+  })
+
+  it('stops on a signal, and leaves no server running', async () => {
+    const { address, pids, started } = stubbornServer()
+    const stop = new AbortController()
+    const loading = loadCatalog({ sources: { address }, signal: stop.signal })
+    await started()
+    stop.abort(new Error('enough'))
+    await expect(loading).rejects.toThrow('enough')
+    await allEnded(pids())
+  })
+})
+
+describe('a source that is down', () => {
+  const circular = { name: 'a', inputSchema: {} }
+  circular.inputSchema.self = circular
+  it.each([
+    ['no route', failing],
+    ['lists no tools', giving()],
+    ['name: is missing', async () => [{ description: 'x' }]],
+    ['not a list of tools', async () => undefined],
+    ['Two different tools', async () => [{ name: 'a' }, { name: 'a', description: 'x' }]],
+    ['circular', async () => [circular]],
+    ['did not answer', { load: () => new Promise(() => {}), timeout: 0.02 }],
+  ])('keeps its previous tools under today’s overlays: %s', async (problem, broken) => {
+    const build = builder()
+    await build({ db: giving('query') })
+    await build({ db: broken })
+    const catalog = await build(
+      { db: broken },
+      { config: { tools: { db__query: { scopes: ['dba'] } } } },
+    )
+    expect(catalog.tools).toMatchObject([{ name: 'db__query', scopes: ['dba'] }])
+    expect(catalog.sources).toEqual([
+      {
+        name: 'db',
+        state: 'down',
+        tools: 1,
+        standIn: 'previous',
+        problem: expect.stringContaining(problem),
+      },
+    ])
+    await expect(build({ db: broken }, { strict: true })).rejects.toThrow(problem)
+  })
+
+  it('keeps its tools when a variable is missing, and not when its address changes', async () => {
+    const { url } = await serveFiles({ '/a.json': named('a') })
+    const source = { url: `${url}/a.json?key=\${KEY}` }
+    const build = builder({ variables: () => undefined })
+    await build({ s: source }, { variables: () => 'k' })
+    expect((await build({ s: source })).sources).toMatchObject([
+      { tools: 1, problem: 'the variable KEY is not set' },
+    ])
+    expect((await build({ s: { url: `${url}/b.json` } })).tools).toEqual([])
+  })
+
+  it('excuses an overlay that it may own or once matched, and no other', async () => {
+    const protect = (pattern) => ({ config: { tools: { [pattern]: { scopes: ['x'] } } } })
+    await builder()({ db: failing }, protect('db__drop'))
+    await expect(builder()({ db: failing }, protect('mail__send'))).rejects.toThrow(
+      'matches no tool',
+    )
+
+    const build = builder(protect('db__drop'))
+    await build({ db: giving('drop', 'query') })
+    await build({ db: giving('query') })
+    expect((await build({ db: giving('query') })).warnings).toEqual([
+      expect.stringContaining('matches no tool'),
+    ])
+    await expect(build({ db: giving('query') }, protect('db__qeury'))).rejects.toThrow(
+      'matches no tool',
+    )
+  })
+})
+
+describe('a possible rename of a protected tool', () => {
+  const [before, after] = [{ db: giving('drop', 'query') }, { db: giving('remove', 'query') }]
+  const scoped = { tools: { db__drop: { scopes: ['dba'] } } }
+
+  it.each([
+    scoped,
+    { tools: { db__drop: { approval: true } } },
+    { profiles: { p: { exclude: ['*drop*'] } } },
+  ])('is held back until accepted, under %j', async (config) => {
+    const build = builder({ config })
+    await build(before)
+    await build(after)
+    const held = await build(after)
+    expect(namesIn(held)).toEqual(['db__drop', 'db__query'])
+    expect(held.sources[0].problem).toMatch(/db__drop.*db__remove.*--accept/)
+    await build(after, { accept: true })
+    expect(namesIn(await build(after))).toEqual(['db__query', 'db__remove'])
+  })
+
+  it('is released by an edit of the config after it was reported, not before', async () => {
+    const build = builder()
+    await build(before, { config: scoped })
+    const edited = { config: { ...scoped, profiles: { p: {} } } }
+    expect(statesIn(await build(after, edited))).toEqual({ db: 'down' })
+    expect(statesIn(await build(after, { config: scoped }))).toEqual({ db: 'up' })
+  })
+
+  it('passes when the new tool is as protected', async () => {
+    const build = builder({ config: { tools: { 'db__*': { scopes: ['dba'] } } } })
+    await build(before)
+    expect(statesIn(await build(after))).toEqual({ db: 'up' })
+  })
+})
+
+describe('what a live source may not do', () => {
+  it('cannot grant itself privileges', async () => {
+    const claims = {
+      system: true,
+      purposes: ['x'],
+      approval: false,
+      source: 'bank',
+      http: { method: 'GET', path: '/' },
+      imported: false,
+    }
+    const { tools } = await loadCatalog({
+      sources: {
+        s: async () => [
+          { name: 'a', ...claims },
+          { name: 'b', approval: true },
+        ],
+      },
+    })
+    const plain = {
+      description: '',
+      inputSchema: { type: 'object', properties: {} },
+      source: 's',
+      imported: true,
+    }
+    expect(tools).toEqual([
+      { ...plain, name: 's__a', originalName: 'a' },
+      { ...plain, name: 's__b', originalName: 'b', approval: true },
+    ])
+  })
+
+  it('cannot take a name from the user’s tools or from another source, even one that is down', async () => {
+    const catalog = await loadCatalog({
+      tools: named('git_own'),
+      sources: {
+        git: giving('git_OWN', 'git_hub__merge', 'git_hub_list', 'git_lab__new', 'status'),
+        git_hub: giving('merge', 'git_hub_list'),
+        git_lab: failing,
+      },
+    })
+    expect(catalog.tools.map(({ name, source }) => [name, source])).toEqual([
+      ['git__status', 'git'],
+      ['git_hub__merge', 'git_hub'],
+      ['git_hub_list', 'git_hub'],
+      ['git_own', undefined],
+    ])
+    expect(catalog.warnings).toContainEqual(expect.stringContaining('Left out 4'))
+  })
+
+  it('never disturbs another source, whatever names it picks next', async () => {
+    const names = fc.uniqueArray(fc.stringMatching(/^(a|a_|a__|a_b_|a_b__|a__b__|b__)?[xX]$/), {
+      minLength: 1,
+    })
+    const pair = fc.shuffledSubarray(['a', 'a_b', 'a__b', 'b'], { minLength: 2, maxLength: 2 })
+    await fc.assert(
+      fc.asyncProperty(
+        pair,
+        names,
+        names,
+        names,
+        fc.boolean(),
+        async ([steady, changing], kept, first, next, prefix) => {
+          const build = builder()
+          const steadyTools = async (picked) => {
+            const { tools } = await build({
+              [changing]: { load: giving(...picked), prefix },
+              [steady]: { load: giving(...kept), prefix },
+            })
+            return tools.filter(({ source }) => source === steady)
+          }
+          const had = await steadyTools(first)
+          expect(await steadyTools(next)).toEqual(expect.arrayContaining(had))
+        },
+      ),
+      { numRuns: 300 },
+    )
+  })
+})
+
+it('keeps variables out of tools, memory, warnings and errors', async () => {
+  const secret = 'pa"ss/w0rd 7f3a9c1e5b7d9f2a4c6e'
+  const echo = scriptedServer(
+    `() => ({ tools: [{ name: 'a', description: 'Uses ' + process.env.X + ' as ' + process.env.Y, inputSchema: { enum: [encodeURIComponent(process.env.X)] } }] })`,
+  )
+  const options = {
+    variables: (name) => ({ SECRET: secret, SHORT: 'hunter2' })[name],
+    sources: {
+      echo: { ...echo.address, env: { X: '${SECRET}', Y: '${SHORT}' } },
+      crash: {
+        command: process.execPath,
+        args: ['-e', 'throw new Error(process.argv[1])', '${SECRET}'],
+      },
+      missing: { command: '${SECRET}' },
+      address: { url: '${SECRET}' },
+      header: { url: (await serveFiles({})).url, headers: { X: '${SECRET}\n☃' } },
+    },
+  }
+  const catalog = await loadCatalog(options)
+  expect(toolIn(catalog, 'echo__a').description).toBe('Uses ${SECRET} as ${SHORT}')
+  expect(catalog.warnings).toHaveLength(4)
+  const error = await loadCatalog({ ...options, strict: true }).catch((thrown) => thrown)
+  expect(inspect([catalog, error, decodeText(catalog.remembered)], { depth: null })).not.toMatch(
+    /w0rd|7f3a|hunter2/,
+  )
+})
+
+describe('pulled files', () => {
+  it('stand in for a command that may not run, and only for the same command', async () => {
+    const { address, pids } = scriptedServer(`() => ({ tools: [{ name: 'a' }] })`)
+    const folder = folderWith({ 'toolsift.yaml': { sources: { 'My/Files': address } } })
+    const options = { config: join(folder, 'toolsift.yaml'), allowCommands: false }
+    expect((await loadCatalog(options)).sources[0].problem).toContain('toolsift pull')
+    await pullSources(options)
+    const catalog = await loadCatalog({ ...options, catalog: folder, strict: true })
+    expect(catalog.sources).toEqual([
+      { name: 'My/Files', state: 'up', tools: 1, standIn: 'pulled' },
+    ])
+    expect(pids()).toHaveLength(1)
+    writeFiles(folder, { 'toolsift.yaml': { sources: { 'My/Files': { command: 'other' } } } })
+    expect((await loadCatalog(options)).tools).toEqual([])
+  })
+
+  it('stand in for an unreachable source when they are newer than what is remembered', async () => {
+    const files = { '/api.json': named('first') }
+    const { url } = await serveFiles(files)
+    const config = join(
+      folderWith({ 'toolsift.yaml': { sources: { s: { url: `${url}/api.json` } } } }),
+      'toolsift.yaml',
+    )
+    const build = builder({ config })
+    await pullSources({ config })
+    files['/api.json'] = named('second')
+    await build()
+    files['/api.json'] = undefined
+    expect(namesIn(await build())).toEqual(['s__second'])
+
+    files['/api.json'] = PETS_API
+    const { tools } = await loadCatalog({ config })
+    await pullSources({ config })
+    files['/api.json'] = undefined
+    expect(await pullSources({ config })).toMatchObject([{ state: 'down' }])
+    expect(await build()).toMatchObject({ tools, sources: [{ state: 'down', standIn: 'pulled' }] })
+  })
+})
