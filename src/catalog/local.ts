@@ -46,7 +46,9 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
     const { owner } = file
     for (const { tool, place } of contents.tools) {
       const source = owner?.name ?? (tool.source || file.source)
-      local.tools.push({ tool: { ...nameTool({ ...tool, source }, owner), imported: true }, place })
+      const named = nameTool(source === tool.source ? tool : { ...tool, source }, owner)
+      named.imported = true
+      local.tools.push({ tool: named, place })
     }
     const source = owner?.name ?? file.source
     if (source && contents.baseUrl) local.baseUrls.set(source, contents.baseUrl)

@@ -26,10 +26,20 @@ export function parseYaml(text: string, file: string): Document[] {
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause
     const place = positionOf(cause.mark?.position ?? 0)
-    throw new ToolsiftError('invalid_catalog', `${place}: not valid YAML: ${cause.reason}.`, {
-      cause,
-    })
+    throw new ToolsiftError(
+      'invalid_catalog',
+      `${place}: not valid YAML: ${cause.reason}.${hintFor(text)}`,
+      {
+        cause,
+      },
+    )
   }
+}
+
+/** The usual marks of text that was pasted from a page. */
+function hintFor(text: string): string {
+  if (/^```/m.test(text)) return ' Remove the Markdown fence (```) around it.'
+  return /^ *\u00a0|:\u00a0/m.test(text) ? ' Replace its no-break spaces with plain ones.' : ''
 }
 
 /** Where a value starts, and the values inside it by key or index. */

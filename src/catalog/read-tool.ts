@@ -75,11 +75,11 @@ export function readTool(entry: unknown, place: () => string): Tool | undefined 
   if (isProviderEntry(entry)) return undefined
 
   const inner = [entry.function, entry.toolSpec].find(isObject)
-  const fields = Object.entries({ ...entry, ...inner }).filter(([, value]) => !isBlank(value))
-  const misspelt = fields.find(([key]) => MISSPELT_SCOPES.test(key))
-  if (misspelt) throw fault(`write "scopes", not "${misspelt[0]}"`)
-
-  const given = Object.fromEntries(fields)
+  const given: JsonObject = { ...entry, ...inner }
+  for (const key in given) {
+    if (isBlank(given[key])) delete given[key]
+    else if (MISSPELT_SCOPES.test(key)) throw fault(`write "scopes", not "${key}"`)
+  }
   given.inputSchema = inputSchemaOf(given)
   const where = () =>
     typeof given.name === 'string'
@@ -93,7 +93,8 @@ function isBlank(value: unknown): boolean {
 }
 
 function isProviderEntry(entry: JsonObject): boolean {
-  if (SCHEMA_KEYS.some((key) => key in entry) || 'description' in entry) return false
+  if (SCHEMA_KEYS.some((key) => key in entry) || 'description' in entry || 'function' in entry)
+    return false
   if (typeof entry.type === 'string') return entry.type !== 'function' && entry.type !== 'custom'
   const [only, ...others] = Object.keys(entry)
   return (

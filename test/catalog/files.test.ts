@@ -23,6 +23,7 @@ describe('formats', () => {
       'one tool': mcp,
       'nested OpenAI': [{ type: 'function', function: { ...head, parameters: schema } }],
       'flat OpenAI': [{ type: 'function', ...head, parameters: schema, strict: true }],
+      'a type in capitals': [{ type: 'FUNCTION', function: { ...head, parameters: schema } }],
       'OpenAI functions': { functions: [{ ...head, parameters: schema }] },
       Anthropic: [{ ...head, input_schema: schema }],
       Gemini: [
@@ -169,6 +170,8 @@ describe('faults', () => {
     ],
     ['another kind of file', { name: 'pkg', version: '1' }, /not a list of tools/],
     ['an error reply', { jsonrpc: '2.0', error: {} }, /JSON-RPC error/],
+    ['a Markdown fence', '```json\n[]\n```', /Markdown fence/],
+    ['no-break spaces', 'tools:\u00a0\n  - name: a', /no-break spaces/],
     ['an empty file', ' \n', /is empty/],
     ['UTF-16', Buffer.from(`\ufeff${json}`, 'utf16le'), /not UTF-8/],
     ['deep nesting', `${'['.repeat(50_000)}${']'.repeat(50_000)}`, /limit of 128/],
