@@ -12,8 +12,9 @@ export {
   publishCatalog,
 } from './library/publish-catalog.js'
 export { createToolSearch, type ToolSearch, type ToolSearchOptions } from './library/tool-search.js'
-export type { Match } from './ranking/rank.js'
-export { type Evaluation, evaluate, type LabelledQuery } from './search/evaluate.js'
+export type { Match } from './ranking/match.js'
+export { type Evaluation, evaluate } from './search/evaluate.js'
+export type { LabelledQuery } from './search/labels.js'
 export type {
   Degraded,
   FoundTool,

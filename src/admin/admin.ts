@@ -1,10 +1,15 @@
+import type { Caller } from '../access/caller.js'
 import { ToolsiftError } from '../common/errors.js'
+import type { WhyRequest } from '../search/request.js'
 import type { Served } from '../search/served.js'
+import type { WhyReply } from '../search/why.js'
+import type { Snapshot } from '../snapshot/open.js'
 import { type BuildReport, readReport } from '../snapshot/report.js'
 import { readDocument } from '../state/documents.js'
 import type { RecordFollower } from '../state/follow-record.js'
 import { PROFILES, type Profiles, profilesByName } from '../state/profiles.js'
 import type { Profile } from '../tool/profile.js'
+import { forgetFeedback, summariseFeedback, type ToolFeedback } from './feedback.js'
 import { deleteProfile, revisionOf, saveProfile } from './profiles.js'
 import {
   listSnapshots,
@@ -33,17 +38,24 @@ export interface Admin {
   profiles(options: { fresh: boolean }): Promise<NamedProfile[]>
   saveProfile(name: string, profile: unknown, revision: string | undefined): Promise<NamedProfile>
   deleteProfile(name: string, revision: string | undefined): Promise<void>
+  why(request: WhyRequest, caller: Caller | undefined): Promise<WhyReply>
+  lint(): Promise<object[]>
+  feedback(): Promise<ToolFeedback[]>
+  /** One tool's, or with none, every tool's. */
+  forgetFeedback(tool?: string): Promise<void>
   history(): Promise<History>
   rollback(options: RollbackOptions): Promise<Rollback>
 }
 
 export interface AdminOptions {
+  why: Admin['why']
+  lint: (snapshot: Snapshot) => Promise<object[]>
   follower: RecordFollower
   served: () => Served | Promise<Served>
   storedProfiles: () => Promise<Profiles>
 }
 
-export function createAdmin({ follower, served, storedProfiles }: AdminOptions): Admin {
+export function createAdmin({ follower, served, storedProfiles, why, lint }: AdminOptions): Admin {
   const { store } = follower
   const named = (name: string, profile: Profile, from: NamedProfile['from']) => ({
     name,
@@ -52,6 +64,8 @@ export function createAdmin({ follower, served, storedProfiles }: AdminOptions):
     profile,
   })
   const edit = <Result>(editing: Promise<Result>) => editing.finally(follower.expire)
+
+  const findings = new WeakMap<Snapshot, object[]>()
 
   async function refuseIfInConfig(name: string): Promise<void> {
     if (!(await served()).snapshot.profiles.has(name)) return
@@ -79,6 +93,14 @@ export function createAdmin({ follower, served, storedProfiles }: AdminOptions):
       await refuseIfInConfig(name)
       await edit(deleteProfile(store, name, revision))
     },
+    why,
+    async lint() {
+      const { snapshot } = await served()
+      if (!findings.has(snapshot)) findings.set(snapshot, await lint(snapshot))
+      return findings.get(snapshot)!
+    },
+    feedback: async () => summariseFeedback(store, (await served()).snapshot.model),
+    forgetFeedback: async (tool) => forgetFeedback(store, (await served()).snapshot.model, tool),
     async history() {
       const { snapshot, report } = await served()
       if (report) return { snapshots: [], report }

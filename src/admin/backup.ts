@@ -3,6 +3,7 @@ import { count } from '../common/count.js'
 import { ToolsiftError } from '../common/errors.js'
 import { validate } from '../common/validate.js'
 import { readDocument, replaceDocument, updateDocument } from '../state/documents.js'
+import { readUsage, restoreUsage, usageSchema } from '../state/feedback.js'
 import { KEYS, type StoredKey } from '../state/keys.js'
 import { PROFILES } from '../state/profiles.js'
 import type { Store } from '../store/store.js'
@@ -12,6 +13,7 @@ const backupSchema = z.object({
   toolsiftBackup: z.literal(1, 'must be 1, as `toolsift export` writes it'),
   keys: KEYS.schema,
   profiles: PROFILES.schema,
+  feedback: z.array(usageSchema),
 })
 
 /** All that a store holds and a build cannot make again. Keys are hashed. */
@@ -22,6 +24,7 @@ export async function exportBackup(store: Store): Promise<Backup> {
     toolsiftBackup: 1,
     keys: await readDocument(store, KEYS),
     profiles: await readDocument(store, PROFILES),
+    feedback: await readUsage(store),
   }
 }
 
@@ -38,15 +41,16 @@ export async function importBackup(
   if (replace) {
     await replaceDocument(store, PROFILES, backup.profiles)
     await replaceDocument(store, KEYS, backup.keys)
-    return backup
+  } else {
+    await updateDocument(store, PROFILES, (stored) => mergeProfiles(stored, backup.profiles))
+    await updateDocument(store, KEYS, (stored) => mergeKeys(stored, backup.keys))
   }
-  await updateDocument(store, PROFILES, (stored) => mergeProfiles(stored, backup.profiles))
-  await updateDocument(store, KEYS, (stored) => mergeKeys(stored, backup.keys))
+  await restoreUsage(store, backup.feedback, { replace })
   return backup
 }
 
-export function summaryOf({ keys, profiles }: Backup): string {
-  return `${count(keys.length, 'key')} and ${count(profiles.length, 'profile')}`
+export function summaryOf({ keys, profiles, feedback }: Backup): string {
+  return `${count(keys.length, 'key')}, ${count(profiles.length, 'profile')} and feedback on ${count(feedback.length, 'tool')}`
 }
 
 function mergeProfiles(

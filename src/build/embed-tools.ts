@@ -26,7 +26,7 @@ export async function embedTools(
   options: EmbedOptions,
 ): Promise<{ vectors: Quantized[]; embedded: number }> {
   const parts = tools.map(vectorParts)
-  const ids = parts.map((own) => textId(JSON.stringify(own)))
+  const ids = parts.map((own, tool) => textId(JSON.stringify([own, tools[tool]!.description])))
   const known = await options.cache.find(new Set(ids))
   const missing = ids.flatMap((id, tool) => (known.has(id) ? [] : [[id, parts[tool]!] as const]))
   await embedMissing([...new Map(missing)], known, options)

@@ -3,9 +3,10 @@ import { hasCode } from '../common/errors.js'
 import { textId } from '../common/hash.js'
 import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
 import { openSnapshot, type Snapshot } from '../snapshot/open.js'
+import { readUsage } from '../state/feedback.js'
 import { readPointer } from '../state/pointer.js'
 import { resetRecord } from '../state/record.js'
-import { storeWithin } from '../store/store.js'
+import { type Store, storeWithin } from '../store/store.js'
 import { commit, recall } from './commit.js'
 import { type CompileOptions, compile, inputsId } from './compile.js'
 import type { Inputs } from './publish.js'
@@ -17,9 +18,9 @@ import type { Inputs } from './publish.js'
  * @param owner Tells this catalog from others in the store, and stays the same when it is edited.
  */
 export async function privateSnapshot(
-  read: Catalog | Inputs['read'],
+  read: Inputs['read'],
   owner: string,
-  options: CompileOptions,
+  options: CompileOptions & { feedbackStore?: Store },
 ): Promise<{ snapshot: Snapshot; catalog: Catalog; embedded: number }> {
   const model = options.embedder.id
   const own = storeWithin(options.store, `private/${textId(owner)}/`)
@@ -29,8 +30,9 @@ export async function privateSnapshot(
     await resetRecord(own)
     return undefined
   })
-  const catalog = typeof read === 'function' ? await read(await recall(own, seen)) : read
-  const inputs = await inputsId(catalog)
+  const catalog = await read(await recall(own, seen))
+  const usage = await readUsage(options.feedbackStore ?? options.store, model)
+  const inputs = await inputsId(catalog, usage)
 
   // With live sources, the pointer must move back too, since the next load recalls from its head.
   const candidates = catalog.remembered ? seen?.history.slice(0, 1) : seen?.history
@@ -38,7 +40,7 @@ export async function privateSnapshot(
   const stored = built && (await loadIntactSnapshot(own, built))
   if (stored) return { snapshot: stored, catalog, embedded: 0 }
 
-  const compiled = await compile(catalog, options)
+  const compiled = await compile(catalog, usage, options)
   // Losing to another process is harmless: each serves the catalog that it read.
   await commit(own, compiled, { model, seen, catalog, inputs })
   return {

@@ -4,6 +4,7 @@ import { ToolsiftError } from '../common/errors.js'
 import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
 import { allTools, openSnapshot, type Snapshot } from '../snapshot/open.js'
 import { type BuildReport, type Changes, changesBetween, saveReport } from '../snapshot/report.js'
+import { readUsage } from '../state/feedback.js'
 import { readPointer } from '../state/pointer.js'
 import type { Publication } from '../state/record.js'
 import type { Store } from '../store/store.js'
@@ -49,7 +50,7 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
 
     const catalog = await read(await recall(store, seen))
     checkReplacement(current, catalog, allowEmpty)
-    const compiled = await compile(catalog, options)
+    const compiled = await compile(catalog, await readUsage(store, embedder.id), options)
     embedded += compiled.embedded
     await check?.(openSnapshot(compiled.id, compiled.bytes))
 

@@ -3,6 +3,7 @@ import { type Bytes, bytesOf } from '../common/bytes.js'
 import { contentId, ID_LENGTH, textId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
 import type { Quantized } from '../ranking/vectors.js'
+import { unlessDamaged } from '../snapshot/chunks.js'
 import type { Store } from '../store/store.js'
 
 /** Tool vectors by the id of their text. Every catalog in a store shares them. */
@@ -41,7 +42,7 @@ export function openVectorCache(store: Store, model: string): VectorCache {
       const found = new Map<string, Quantized>()
       const small = new Map<string, [string, Quantized][]>()
       await inParallel(await store.list(folder), async (key) => {
-        const pack = await store.get(key)
+        const pack = await unlessDamaged(store.get(key))
         // A damaged pack only costs the time to embed its tools again.
         const entries = pack && key === folder + (await contentId(pack)) ? decodePack(pack) : []
         for (const [id, vector] of entries) if (wanted.has(id)) found.set(id, vector)

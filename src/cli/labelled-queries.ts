@@ -1,7 +1,7 @@
 import { readDocuments } from '../catalog/files.js'
 import { ToolsiftError } from '../common/errors.js'
 import { validate } from '../common/validate.js'
-import { type LabelledQuery, labelledQuery } from '../search/evaluate.js'
+import { type LabelledQuery, labelledQuery } from '../search/labels.js'
 
 /** Reads `{query, tools}` entries from JSON Lines, or from a JSON or YAML list. */
 export async function readLabelledQueries(file: string): Promise<LabelledQuery[]> {

@@ -11,11 +11,13 @@ export async function partOptionsOf(flags: StoreFlags): Promise<PartOptions> {
 }
 
 /** The search that the flags describe. */
-export async function openSearch(flags: SearchFlags): Promise<ToolSearch> {
+export async function openSearch(flags: SearchFlags, more: PartOptions = {}): Promise<ToolSearch> {
   const search = await createToolSearch({
     ...catalogOptionsOf(flags),
     ...(await partOptionsOf(flags)),
     scopes: flags.scopes,
+    encoder: flags.encoder,
+    ...more,
   })
   reportWarnings(search.report?.warnings)
   return search

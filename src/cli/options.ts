@@ -12,6 +12,7 @@ export interface StoreFlags {
 /** The flags of the commands that search. */
 export interface SearchFlags extends StoreFlags, CatalogFlags {
   scopes?: string[]
+  encoder?: 'onnx' | 'table'
 }
 
 export function addStoreOptions(command: Command): Command {
@@ -22,6 +23,12 @@ export function addStoreOptions(command: Command): Command {
 
 export const modelOption = () =>
   new Option('--model <path>', 'another ONNX model: its manifest or folder')
+
+export const encoderOption = () =>
+  new Option('--encoder <kind>', 'what embeds queries: the model, or its token table').choices([
+    'onnx',
+    'table',
+  ])
 
 export const scopesOption = () => listOption('--scopes <list>', 'scopes to hold')
 
@@ -53,7 +60,3 @@ export function numberFrom(
     )
   }
 }
-
-export type SharedOptions = SearchFlags
-
-export const storeOption = () => new Option('--store <folder>', 'where vectors are kept')

@@ -1,7 +1,9 @@
+import { watchedPaths } from '../catalog/catalog-files.js'
 import { watchCatalog } from '../catalog/watch.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { isLoopback } from '../http/authenticate.js'
 import { createApi } from '../library/api.js'
+import { openEncoder } from '../library/encoder.js'
 import { namesCatalog, type OwnCatalog, openOwnCatalog } from '../library/own-catalog.js'
 import { openParts } from '../library/parts.js'
 import type { Snapshot } from '../snapshot/open.js'
@@ -31,19 +33,21 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const catalog = catalogOptionsOf(flags)
   const own = namesCatalog(catalog) ? await openOwnCatalog(catalog, parts) : undefined
   reportWarnings(own?.served().report.warnings)
+  const encoder = await openEncoder(flags, parts)
   // A model that cannot load should stop the start, not degrade every answer.
-  await parts.embedder.warmUp?.()
+  if (flags.encoder !== 'table') await parts.embedder.warmUp?.()
 
   const api = createApi({
     ...parts,
+    encoder,
     served: own?.served,
-    keyless: needsKeys ? undefined : { role: 'admin', scopes: flags.scopes ?? [] },
+    keyless: needsKeys ? undefined : { scopes: flags.scopes ?? [] },
     onRequest: flags.log ? (entry) => print(JSON.stringify(entry)) : undefined,
     onError: reportError,
   })
   const url = await listen(api.fetch, flags)
   if (own) {
-    await watchCatalog([catalog.catalog ?? []].flat(), () => rebuild(own), reportError)
+    await watchCatalog(await watchedPaths(catalog), () => rebuild(own), reportError)
     // An edit made during the first build came before the watch began.
     if (own.served().report.embedded > 0) await rebuild(own)
   }

@@ -12,6 +12,8 @@ export interface Embedder {
   /** Loads the model ahead of its first use. It need not be awaited: `embed` retries a failure. */
   warmUp?(): Promise<void>
   /** Frees the model for good. */
+  /** Whether the model knows a lower-case word whole. With this, typing errors in queries are mended. */
+  isWord?(word: string): Promise<boolean>
   close?(): Promise<void>
 }
 

@@ -16,6 +16,7 @@ export type Run = (job: Job) => Promise<Output>
 export interface OnnxSession {
   /** @param run Runs the model elsewhere. Default: on this thread. */
   embed(text: string, run?: Run): Promise<Float32Array>
+  isWord(word: string): boolean
   close(): Promise<void>
 }
 
@@ -46,7 +47,8 @@ export async function openSession({
   // The runtime reports usage to its makers unless this is set before its first session.
   process.env.ORT_DISABLE_TELEMETRY ||= '1'
   const ort: typeof Ort = createRequire(import.meta.url)(runtimePath())
-  const tokenize = createTokenizer(readTokenizer(tokenizer, manifest), manifest)
+  const vocabulary = readTokenizer(tokenizer, manifest)
+  const tokenize = createTokenizer(vocabulary, manifest)
   const session = await ort.InferenceSession.create(model, SESSION_OPTIONS)
   const output =
     session.outputNames.find((name) => name === 'sentence_embedding') ?? session.outputNames[0]!
@@ -68,6 +70,7 @@ export async function openSession({
       )
       return pool(await run({ inputs, output }), manifest.pooling)
     },
+    isWord: (word) => vocabulary.tokenize(word).length === 1,
     close: () => session.release(),
   }
 }

@@ -73,6 +73,7 @@ export async function createOnnxEmbedder({
         refuseIfClosed()
         throw error
       }),
+    isWord: async (word) => (await load()).isWord(word),
     warmUp() {
       const loading = load().then(refuseIfClosed)
       // Only a caller who waits hears of a failure.

@@ -7,7 +7,7 @@ import { noSuchProfile } from '../state/profiles.js'
 import { type AppEnv, needsRole } from './context.js'
 import { readBody } from './read-request.js'
 
-/** Profiles and snapshots. Anyone may learn the profiles' names; the rest is for admins. */
+/** Anyone may learn the profiles' names. The rest is for admins, and can name any tool. */
 export function adminRoutes(admin: Admin): Hono<AppEnv> {
   const admins = needsRole('admin')
   const revisionSent = (c: Context) => c.req.header('if-match')?.replace(/^(W\/)?"|"$/g, '')
@@ -39,6 +39,13 @@ export function adminRoutes(admin: Admin): Hono<AppEnv> {
     .delete('/profiles/:name', admins, async (c) => {
       await admin.deleteProfile(c.req.param('name'), revisionSent(c))
       return c.json({ deleted: c.req.param('name') })
+    })
+    .post('/why', admins, async (c) => c.json(await admin.why(await readBody(c), c.get('caller'))))
+    .get('/lint', admins, async (c) => c.json({ findings: await admin.lint() }))
+    .get('/feedback', admins, async (c) => c.json({ tools: await admin.feedback() }))
+    .on('DELETE', ['/feedback', '/feedback/:tool'], admins, async (c) => {
+      await admin.forgetFeedback(c.req.param('tool'))
+      return c.json({ deleted: c.req.param('tool') ?? '*' })
     })
     .get('/snapshots', admins, async (c) => c.json(await admin.history()))
     .post('/snapshots/rollback', admins, async (c) =>

@@ -1,4 +1,5 @@
 import { type Context, Hono } from 'hono'
+import type { Caller } from '../access/caller.js'
 import type { Admin } from '../admin/admin.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { SearchService } from '../search/service.js'
@@ -14,8 +15,10 @@ export interface AppOptions extends ObserveOptions {
   search: SearchService
   /** Guards `/v1`. Default: `localOnly()`, which suits a server bound to loopback and no other. */
   authenticate?: Authenticate
-  /** Adds the routes for profiles and snapshots. */
+  /** Adds the routes for administration. */
   admin?: Admin
+  /** Answers `/mcp`, for callers who pass the same guard as `/v1`. */
+  mcp?: (request: Request, caller: Caller | undefined) => Promise<Response>
   /** Hears of every failure that is the server's own. Default: `console.error`. */
   onError?: (error: unknown) => void
 }
@@ -26,17 +29,20 @@ export interface AppOptions extends ObserveOptions {
  * @example serve({ fetch: createApp({ search }).fetch, hostname: '127.0.0.1' })
  */
 export function createApp(options: AppOptions): Hono<AppEnv> {
-  const { search, admin, authenticate = localOnly(), onError = console.error } = options
+  const { search, admin, mcp, authenticate = localOnly(), onError = console.error } = options
   const app = new Hono<AppEnv>().use(observe(options))
 
   app.get('/healthz', (c) => c.json({ ok: true }))
   app.get('/openapi.json', async (c) => c.json((await import('./openapi.js')).describeApi()))
 
-  app.use('/v1/*', async (c, next) => {
-    c.set('caller', await c.get('stopwatch')('auth', () => authenticate(c.req.raw)))
-    await next()
-  })
-  app.on(['POST', 'PUT'], '/v1/*', limitBody)
+  for (const guarded of ['/v1/*', '/mcp']) {
+    app.use(guarded, async (c, next) => {
+      c.set('caller', await c.get('stopwatch')('auth', () => authenticate(c.req.raw)))
+      await next()
+    })
+    app.on(['POST', 'PUT'], guarded, limitBody)
+  }
+  if (mcp) app.all('/mcp', (c) => mcp(c.req.raw, c.get('caller')))
   app.route('/v1', searchRoutes(search))
   if (admin) app.route('/v1', adminRoutes(admin))
 
@@ -47,7 +53,11 @@ export function createApp(options: AppOptions): Hono<AppEnv> {
 
 function noRoute({ routes }: Hono<AppEnv>, c: Context): ToolsiftError {
   const methods = [
-    ...new Set(routes.filter(({ path }) => path === c.req.path).map(({ method }) => method)),
+    ...new Set(
+      routes
+        .filter(({ path, handler }) => path === c.req.path && handler.length < 2)
+        .map(({ method }) => method),
+    ),
   ]
   if (methods.length === 0)
     return new ToolsiftError('not_found', 'There is no such route. /openapi.json lists them.')

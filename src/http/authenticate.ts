@@ -15,7 +15,7 @@ export function isLoopback(hostname: string): boolean {
  * Lets in programs on this machine, with no key. A web page can reach a loopback server too, so
  * `Host` must be a loopback name (against DNS rebinding), and `Origin`, if sent, this server's own.
  */
-export function localOnly(caller?: Caller): Authenticate {
+export function localOnly(caller?: () => Caller | Promise<Caller>): Authenticate {
   return (request) => {
     const { hostname, host } = new URL(request.url)
     if (!isLoopback(hostname)) {
@@ -31,7 +31,7 @@ export function localOnly(caller?: Caller): Authenticate {
         'This server has no keys, so it does not answer pages from another origin.',
       )
     }
-    return caller
+    return caller?.()
   }
 }
 

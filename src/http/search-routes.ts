@@ -1,10 +1,10 @@
 import { Hono } from 'hono'
-import type { LoadRequest, SearchRequest } from '../search/request.js'
+import type { FeedbackRequest, LoadRequest, SearchRequest } from '../search/request.js'
 import type { SearchService } from '../search/service.js'
-import type { AppEnv } from './context.js'
+import { type AppEnv, needsRole } from './context.js'
 import { readBody, readListQuery } from './read-request.js'
 
-/** The routes that any caller may use. */
+/** The routes that agents use. Each answers from what its caller may see. */
 export function searchRoutes(search: SearchService): Hono<AppEnv> {
   return new Hono<AppEnv>()
     .post('/search', async (c) => {
@@ -26,6 +26,9 @@ export function searchRoutes(search: SearchService): Hono<AppEnv> {
       c.set('outcome', { snapshot, tools: tools.map(({ name }) => name), degraded })
       return c.json(reply)
     })
+    .post('/feedback', needsRole('feedback'), async (c) =>
+      c.json(await search.feedback(await readBody<FeedbackRequest>(c), c.get('caller'))),
+    )
     .get('/tools', async (c) => c.json(await search.listTools(readListQuery(c), c.get('caller'))))
     .get('/status', async (c) => c.json(await search.status(c.get('caller'))))
 }

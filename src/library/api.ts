@@ -8,10 +8,11 @@ import type { AppEnv } from '../http/context.js'
 import type { JwtOptions } from '../http/jwt.js'
 import { createKeyChecker } from '../http/keys.js'
 import { followSnapshot } from '../search/follow-snapshot.js'
-import { createQueryEncoder } from '../search/query-encoder.js'
+import { createQueryEncoder, type QueryEncoder } from '../search/query-encoder.js'
 import type { Served } from '../search/served.js'
 import { createSearchService } from '../search/service.js'
 import { sharedVectorsIn } from '../search/shared-vectors.js'
+import type { Snapshot } from '../snapshot/open.js'
 import { followRecord } from '../state/follow-record.js'
 import { followProfiles } from '../state/profiles.js'
 import type { Store } from '../store/store.js'
@@ -20,7 +21,10 @@ export interface ApiOptions
   extends AccessHooks,
     Pick<AppOptions, 'onRequest' | 'logQueries' | 'onError'> {
   store: Store
+  /** The model whose snapshots are served. */
   embedder: Embedder
+  /** Stands in for the model on queries. Default: the model itself, behind a cache. */
+  encoder?: QueryEncoder
   /** Also accepts tokens from this issuer. */
   jwt?: JwtOptions
   /**
@@ -30,8 +34,8 @@ export interface ApiOptions
   storeCache?: boolean
   /** Answers from a catalog that this process builds. Default: the store's published snapshot. */
   served?: () => Served
-  /** Serves programs on this machine as this caller, with no key. Only for a server bound to loopback. */
-  keyless?: Caller
+  /** Serves programs on this machine with no key, holding these scopes. Only for a server bound to loopback. */
+  keyless?: Pick<Caller, 'scopes'>
   /** The clock. Default: `Date.now`. */
   now?: () => number
 }
@@ -57,24 +61,41 @@ export function createApi(options: ApiOptions): Api {
   const served = options.served ?? followSnapshot(follower, embedder.id)
   const storedProfiles = followProfiles(follower)
   const keys = createKeyChecker(follower)
-  const encode = createQueryEncoder(embedder, {
-    shared: options.storeCache ? sharedVectorsIn(store) : undefined,
-    now,
+  const encoder =
+    options.encoder ??
+    createQueryEncoder(embedder, {
+      shared: options.storeCache ? sharedVectorsIn(store) : undefined,
+      now,
+    })
+
+  const search = createSearchService({
+    served,
+    encoder,
+    storedProfiles,
+    feedbackStore: store,
+    canAccess,
+    providers,
+    onModelError: onError,
   })
+  const lint = async (snapshot: Snapshot) =>
+    (await import('./lint-snapshot.js')).lintSnapshot(snapshot)
 
   const app = createApp({
     ...options,
-    search: createSearchService({
-      served,
-      encode,
-      storedProfiles,
-      canAccess,
-      providers,
-      onModelError: onError,
-    }),
-    admin: createAdmin({ follower, served, storedProfiles }),
-    authenticate: keyless ? localOnly(keyless) : withCredentials(keys.check, jwt),
+    search,
+    admin: createAdmin({ follower, served, storedProfiles, why: search.why, lint }),
+    authenticate: keyless
+      ? localOnly(() => localCaller(keyless.scopes))
+      : withCredentials(keys.check, jwt),
   })
+
+  /** Administration can name any tool, so it is open only while no tool is hidden from this caller. */
+  async function localCaller(scopes: readonly string[]): Promise<Caller> {
+    const seesAll =
+      !canAccess && (await served()).snapshot.scopes.every((scope) => scopes.includes(scope))
+    return { role: seesAll ? 'admin' : 'feedback', scopes }
+  }
+
   return Object.assign(app, {
     async warmUp() {
       await Promise.allSettled([served(), keys.warmUp(), embedder.warmUp?.()])

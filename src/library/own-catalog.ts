@@ -14,12 +14,7 @@ export interface OwnCatalog {
   reload(): Promise<BuildReport>
 }
 
-export function namesCatalog({
-  catalog,
-  config,
-  tools,
-  sources,
-}: CatalogOptions & { sources?: unknown }): boolean {
+export function namesCatalog({ catalog, config, tools, sources }: CatalogOptions): boolean {
   return [catalog, config, tools, sources].some((given) => given !== undefined)
 }
 
@@ -80,12 +75,7 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
 }
 
 /** What is given in code has no path, so it belongs to the program that defines it. */
-function ownerOf({
-  catalog = [],
-  config,
-  tools,
-  sources,
-}: CatalogOptions & { sources?: unknown }): string {
+function ownerOf({ catalog = [], config, tools, sources }: CatalogOptions): string {
   const paths = [catalog, typeof config === 'string' ? config : []]
     .flat()
     .map((path) => resolve(path))

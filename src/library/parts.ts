@@ -15,12 +15,17 @@ export interface PartOptions {
    * other. Default: MiniLM, a 23 MB download on first use.
    */
   model?: string | ModelManifest | Embedder
+  /** Where feedback is kept. Default: in the store. */
+  feedbackStore?: Store
+  /** Threads that embed a long build with an ONNX model. Default: one for each core, up to 8. */
+  threads?: number
   /** Hears of downloads and embedding. */
   onProgress?: OnProgress
 }
 
 export interface Parts {
   store: Store
+  feedbackStore: Store
   embedder: Embedder
   onProgress?: OnProgress
   /** Frees the model, unless it is the user's own. */
@@ -30,11 +35,17 @@ export interface Parts {
 export async function openParts({
   store = '.toolsift',
   model,
+  feedbackStore,
+  threads,
   onProgress,
 }: PartOptions): Promise<Parts> {
-  const embedder = isEmbedder(model) ? model : await createOnnxEmbedder({ model, onProgress })
+  const embedder = isEmbedder(model)
+    ? model
+    : await createOnnxEmbedder({ model, threads, onProgress })
+  const opened = typeof store === 'string' ? createFileStore(store) : store
   return {
-    store: typeof store === 'string' ? createFileStore(store) : store,
+    store: opened,
+    feedbackStore: feedbackStore ?? opened,
     embedder,
     onProgress,
     async close() {

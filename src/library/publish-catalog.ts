@@ -11,7 +11,8 @@ import {
 import { clearVectorCache } from '../build/vector-cache.js'
 import { type CatalogOptions, loadCatalog } from '../catalog/load.js'
 import { ToolsiftError } from '../common/errors.js'
-import { evaluate, type LabelledQuery } from '../search/evaluate.js'
+import { evaluate } from '../search/evaluate.js'
+import type { LabelledQuery } from '../search/labels.js'
 import { createQueryEncoder } from '../search/query-encoder.js'
 import { createSearchService } from '../search/service.js'
 import { pointerName } from '../snapshot/chunks.js'
@@ -20,7 +21,8 @@ import { type BuildReport, changesBetween } from '../snapshot/report.js'
 import { readPointer } from '../state/pointer.js'
 import { type PartOptions, type Parts, withParts } from './parts.js'
 
-type BuildOptions = PartOptions & Pick<PublishOptions, 'allowEmpty' | 'signal'>
+type BuildOptions = Omit<PartOptions, 'feedbackStore'> &
+  Pick<PublishOptions, 'allowEmpty' | 'signal'>
 
 export interface PublishCatalogOptions extends CatalogOptions, BuildOptions {
   /** Drops all cached vectors first, so that every tool is embedded. Default: false. */
@@ -92,12 +94,13 @@ function inputsOf(options: CatalogOptions): Inputs {
 async function checkRecall(
   snapshot: Snapshot,
   gate: NonNullable<PublishCatalogOptions['gate']>,
-  { embedder, onProgress }: Parts,
+  { embedder, feedbackStore, onProgress }: Parts,
 ): Promise<void> {
   const service = createSearchService({
     served: () => ({ snapshot, degraded: [] }),
-    encode: createQueryEncoder(embedder),
-    defaultCaller: { scopes: snapshot.cards().flatMap(({ scopes = [] }) => scopes) },
+    encoder: createQueryEncoder(embedder),
+    feedbackStore,
+    defaultCaller: { scopes: snapshot.scopes },
   })
   const { recallAt5, misses } = await evaluate(service, gate.queries, onProgress)
   if (recallAt5 >= gate.minRecall) return

@@ -2,20 +2,24 @@ import type { AccessHooks } from '../access/caller.js'
 import type { CatalogOptions } from '../catalog/load.js'
 import { ToolsiftError } from '../common/errors.js'
 import { followSnapshot } from '../search/follow-snapshot.js'
-import { createQueryEncoder } from '../search/query-encoder.js'
-import { createSearchService, type SearchService } from '../search/service.js'
+import { createSearchService, type LocalService } from '../search/service.js'
 import type { BuildReport } from '../snapshot/report.js'
 import { followRecord } from '../state/follow-record.js'
 import { followProfiles } from '../state/profiles.js'
+import { type EncoderOptions, openEncoder } from './encoder.js'
 import { namesCatalog, openOwnCatalog } from './own-catalog.js'
 import { openParts, type PartOptions } from './parts.js'
 
-export interface ToolSearchOptions extends CatalogOptions, PartOptions, AccessHooks {
+export interface ToolSearchOptions
+  extends CatalogOptions,
+    PartOptions,
+    EncoderOptions,
+    AccessHooks {
   /** The scopes of a call that names no caller. Default: none. */
   scopes?: readonly string[]
 }
 
-export interface ToolSearch extends SearchService {
+export interface ToolSearch extends LocalService {
   /** What the last good load of the catalog did. Undefined when following a store. */
   readonly report: BuildReport | undefined
   /** Reads the catalog again. If that fails, it throws, and the last good one keeps serving. */
@@ -43,7 +47,8 @@ export async function createToolSearch(options: ToolSearchOptions = {}): Promise
     ...createSearchService({
       served: own?.served ?? followSnapshot(follower, embedder.id),
       storedProfiles: followProfiles(follower),
-      encode: createQueryEncoder(embedder),
+      encoder: await openEncoder(options, parts),
+      feedbackStore: parts.feedbackStore,
       defaultCaller: { scopes },
       canAccess,
       providers,

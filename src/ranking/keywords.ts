@@ -1,72 +1,93 @@
-import { findPostings, type Postings, packPostings } from './postings.js'
+import { findString } from '../common/string-table.js'
+import { type KeywordIndex, pairOf, rarityOf } from './keyword-index.js'
+import { isListed, positionIn, postingsAt } from './postings.js'
 import { RANKING } from './settings.js'
-import { type Field, keywordFields, type ToolText } from './tool-text.js'
-import { runsOf, termsOf, termsOfRun } from './words.js'
+import { bestOf } from './top-k.js'
+import { joinedTermOf, runsOf, termsOfRun } from './words.js'
 
-/** BM25F, worked out ahead: a tool's score is the sum of its weights under the query's terms. */
-export function indexKeywords(tools: readonly ToolText[]): Postings {
-  const { fields, lengthDiscount, saturation } = RANKING
-  const termsIn = rememberingTerms()
-  const texts = tools.map(keywordFields)
-  const columns = (Object.keys(fields) as Field[]).map((field) => {
-    const terms = texts.map((text) => termsIn(text[field]))
-    return { weight: fields[field], terms, usualLength: meanLength(terms) }
-  })
-
-  const lists = new Map<string, { tools: number[]; weights: number[] }>()
-  for (let tool = 0; tool < tools.length; tool++) {
-    for (const { weight, terms, usualLength } of columns) {
-      const own = terms[tool]!
-      const frequency = weight / (1 - lengthDiscount + (lengthDiscount * own.length) / usualLength)
-      for (const term of own) {
-        const list = lists.get(term)
-        if (!list) lists.set(term, { tools: [tool], weights: [frequency] })
-        else if (list.tools.at(-1) === tool) list.weights[list.weights.length - 1]! += frequency
-        else {
-          list.tools.push(tool)
-          list.weights.push(frequency)
-        }
-      }
-    }
-  }
-  for (const list of lists.values()) {
-    const rarity = Math.log(
-      1 + (tools.length - list.tools.length + 0.5) / (list.tools.length + 0.5),
-    )
-    list.weights = list.weights.map((frequency) => (rarity * frequency) / (frequency + saturation))
-  }
-  return packPostings(lists)
+/** A text's words, looked up in an index. */
+export interface Keywords {
+  /** By number, in the text's order. -1 stands for a term that no tool has. */
+  terms: number[]
+  /** Terms of camelCase runs taken whole. */
+  joined: number[]
+  /** Positions in the index's pairs. */
+  pairs: number[]
 }
 
-/** Each tool's BM25 score for a text. */
-export function scoreKeywords(keywords: Postings, text: string, toolCount: number): Float32Array {
+export function readKeywords(index: KeywordIndex, text: string): Keywords {
+  const runs = runsOf(text)
+  const terms = runs.flatMap(termsOfRun).map((term) => findString(index.terms, term))
+  const joined = runs
+    .flatMap((run) => joinedTermOf(run) ?? [])
+    .map((term) => findString(index.terms, term))
+  const termCount = index.byTerm.starts.length - 1
+  const pairs = new Set<number>()
+  for (let i = 1; i < terms.length; i++) {
+    if (terms[i - 1]! >= 0 && terms[i]! >= 0)
+      pairs.add(positionIn(index.pairs, pairOf(terms[i - 1]!, terms[i]!, termCount)))
+  }
+  pairs.delete(-1)
+  return { terms, joined, pairs: [...pairs] }
+}
+
+export function joinKeywords(parts: readonly Keywords[]): Keywords {
+  return {
+    terms: parts.flatMap(({ terms }) => terms),
+    joined: parts.flatMap(({ joined }) => joined),
+    pairs: parts.flatMap(({ pairs }) => pairs),
+  }
+}
+
+/** What keywords add to each listed tool's score. */
+export function scoreKeywords(
+  index: KeywordIndex,
+  { terms, joined, pairs }: Keywords,
+  list: Uint32Array,
+  toolCount: number,
+  weight: number,
+): Float32Array {
+  const { byTerm, weights, byPair } = index
   const scores = new Float32Array(toolCount)
-  for (const term of new Set(termsOf(text))) {
-    const { tools, weights } = findPostings(keywords, term)
-    for (let i = 0; i < tools.length; i++) scores[tools[i]!]! += weights[i]!
+  for (const term of new Set([...terms, ...joined])) {
+    if (term < 0) continue
+    for (let at = byTerm.starts[term]!, end = byTerm.starts[term + 1]!; at < end; at++)
+      scores[byTerm.tools[at]!]! += weights[at]!
+  }
+  const scale = weight / (bestOf(scores, list) + RANKING.keywordDamping)
+  for (let i = 0; i < list.length; i++) scores[list[i]!]! *= scale
+  if (pairs.length === 0) return scores
+
+  const shared = new Float32Array(toolCount)
+  const holders = pairs.map((pair) => postingsAt(byPair, pair))
+  for (const tools of holders) {
+    const rarity = Math.log1p(toolCount / tools.length) / Math.log1p(toolCount)
+    for (let i = 0; i < tools.length; i++) shared[tools[i]!]! += rarity
+  }
+  for (const tools of holders) {
+    for (let i = 0; i < tools.length; i++) {
+      const tool = tools[i]!
+      scores[tool]! += (RANKING.pairWeight * shared[tool]!) / (shared[tool]! + 1)
+      shared[tool] = 0
+    }
   }
   return scores
 }
 
-/** A catalog repeats a few thousand words, so each is stemmed once. */
-function rememberingTerms(): (texts: readonly string[]) => string[] {
-  const known = new Map<string, string[]>()
-  return (texts) => {
-    const terms: string[] = []
-    for (const run of runsOf(texts.join(' '))) {
-      let found = known.get(run)
-      if (!found) {
-        found = termsOfRun(run)
-        known.set(run, found)
-      }
-      for (const term of found) terms.push(term)
-    }
-    return terms
+/** The share of a text's terms that a tool has, with rare terms counting for more. */
+export function coverage(
+  { byTerm }: KeywordIndex,
+  { terms }: Keywords,
+  tool: number,
+  toolCount: number,
+): number {
+  let all = 0
+  let had = 0
+  for (const term of terms) {
+    const tools = postingsAt(byTerm, term)
+    const rarity = rarityOf(Math.max(1, tools.length), toolCount)
+    all += rarity
+    if (isListed(tools, tool)) had += rarity
   }
-}
-
-/** Among the tools that have the field, so that a rare field such as aliases is not discounted. */
-function meanLength(column: readonly string[][]): number {
-  const filled = column.filter((terms) => terms.length > 0)
-  return filled.reduce((sum, terms) => sum + terms.length, 0) / filled.length || 1
+  return had / (all || 1)
 }

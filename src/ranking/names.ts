@@ -1,9 +1,10 @@
-import { findPostings, type Postings, packPostings } from './postings.js'
-import { isListed } from './top-k.js'
+import { findString, packStrings, type StringTable } from '../common/string-table.js'
+import { isListed, type Postings, packPostings, post, postingsAt } from './postings.js'
 import { runsOf } from './words.js'
 
 /** What separates names in a list. */
 const LIST_BREAK = /[,;|\n]|\s(?:and|or|then|[&+])\s/i
+const WORD_BREAK = /[\s,;|]+/
 /** A word that only code would have: `get_user`, `users.list`, `getUser`. */
 const LOOKS_LIKE_CODE = /[\p{L}\p{N}](?:_+|\.)[\p{L}\p{N}]|\p{Ll}\p{Lu}/u
 const LONGEST_NAME = 512
@@ -13,50 +14,61 @@ function keyOf(name: string): string {
   return (runsOf(name).join('') || name.trim()).toLowerCase()
 }
 
-/** Indexes each tool under all its spellings, loosely and, after a `=`, exactly. */
-export function indexNames(spellings: readonly (readonly string[])[]): Postings {
-  const lists = new Map<string, { tools: number[]; weights: number[] }>()
+/** Each tool under all its spellings, loosely and, after a `=`, exactly. */
+export interface NameIndex {
+  keys: StringTable
+  byKey: Postings
+}
+
+export function indexNames(spellings: readonly (readonly string[])[]): NameIndex {
+  const lists = new Map<string, number[]>()
   spellings.forEach((names, tool) => {
-    for (const key of new Set(names.flatMap((name) => [keyOf(name), `=${name}`]))) {
-      const list = lists.get(key)
-      if (list) list.tools.push(tool)
-      else lists.set(key, { tools: [tool], weights: [] })
+    for (const name of new Set(names)) {
+      post(lists, keyOf(name), tool)
+      post(lists, `=${name}`, tool)
     }
   })
-  return packPostings(lists)
+  const keys = [...lists.keys()].sort()
+  return { keys: packStrings(keys), byKey: packPostings(keys.map((key) => lists.get(key)!)) }
 }
 
 /** The tools that go by exactly this name. */
-export function toolsCalled(names: Postings, name: string): Uint32Array {
-  return findPostings(names, `=${name}`).tools
+export function toolsCalled({ keys, byKey }: NameIndex, name: string): Uint32Array {
+  return postingsAt(byKey, findString(keys, `=${name}`))
 }
 
-/** For each name that a query gives, the listed tools that go by it. */
-export function namesIn(names: Postings, query: string, list: Uint32Array): number[][] {
+/** The listed tools that go by a name: exactly if any do, or else in any case or separator style. */
+export function toolsNamed(names: NameIndex, text: string, list: Uint32Array): number[] {
+  if (text.length > LONGEST_NAME) return []
   const listed = (tools: Uint32Array) => [...tools].filter((tool) => isListed(list, tool))
-  const lookUp = (text: string) => {
-    if (text.length > LONGEST_NAME) return []
-    const exact = listed(toolsCalled(names, text.trim()))
-    return exact.length > 0 ? exact : listed(findPostings(names, keyOf(text)).tools)
-  }
+  const exact = listed(toolsCalled(names, text.trim()))
+  return exact.length > 0
+    ? exact
+    : listed(postingsAt(names.byKey, findString(names.keys, keyOf(text))))
+}
+
+/** If a query is nothing but names, the listed tools that go by each. */
+export function namesListedIn(
+  names: NameIndex,
+  query: string,
+  list: Uint32Array,
+): number[][] | undefined {
   const allNames = (pieces: string[]) => {
     const groups: number[][] = []
-    for (const piece of pieces.filter((text) => text.trim() !== '')) {
-      groups.push(lookUp(piece))
+    for (const piece of pieces) {
+      if (piece.trim() === '') continue
+      groups.push(toolsNamed(names, piece, list))
       if (groups.at(-1)!.length === 0) return undefined
     }
-    return groups
+    return groups.length > 0 ? groups : undefined
   }
+  return allNames([query]) ?? allNames(query.split(LIST_BREAK)) ?? allNames(query.split(WORD_BREAK))
+}
 
-  const words = query.split(/[\s,;|]+/)
-  return (
-    allNames([query]) ??
-    allNames(query.split(LIST_BREAK)) ??
-    allNames(words) ??
-    // In prose, `fetch` may be just a word, but `git_diff` can only be a name.
-    words
-      .filter((word) => LOOKS_LIKE_CODE.test(word))
-      .map(lookUp)
-      .filter((tools) => tools.length > 0)
-  )
+/** In prose, `fetch` may be just a word, but `git_diff` can only be a name. */
+export function namesMentionedIn(names: NameIndex, query: string, list: Uint32Array): number[][] {
+  return [...new Set(query.split(WORD_BREAK))]
+    .filter((word) => LOOKS_LIKE_CODE.test(word))
+    .map((word) => toolsNamed(names, word, list))
+    .filter((tools) => tools.length > 0)
 }

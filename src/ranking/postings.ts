@@ -1,42 +1,43 @@
-import { findString, packStrings, type StringTable } from '../common/string-table.js'
-
-/** For each key, the tools that have it, with a weight each. Flat arrays, ready to store. */
+/** Numbered lists of tools, end to end. Each list is in rising order. */
 export interface Postings {
-  keys: StringTable
-  /** Where each key's entries start, and where the last ones end. */
+  /** Where each list starts, and where the last one ends. */
   starts: Uint32Array
   tools: Uint32Array
-  weights: Float32Array
 }
 
-export interface PostingList {
-  tools: ArrayLike<number>
-  weights: ArrayLike<number>
+export function packPostings(lists: readonly (readonly number[])[]): Postings {
+  const starts = new Uint32Array(lists.length + 1)
+  for (let i = 0; i < lists.length; i++) starts[i + 1] = starts[i]! + lists[i]!.length
+  const tools = new Uint32Array(starts[lists.length]!)
+  let at = 0
+  for (const list of lists) for (const tool of list) tools[at++] = tool
+  return { starts, tools }
 }
 
-export function packPostings(lists: ReadonlyMap<string, PostingList>): Postings {
-  const keys = [...lists.keys()].sort()
-  const starts = new Uint32Array(keys.length + 1)
-  keys.forEach((key, i) => {
-    starts[i + 1] = starts[i]! + lists.get(key)!.tools.length
-  })
-  const tools = new Uint32Array(starts[keys.length]!)
-  const weights = new Float32Array(tools.length)
-  keys.forEach((key, i) => {
-    tools.set(lists.get(key)!.tools, starts[i])
-    weights.set(lists.get(key)!.weights, starts[i])
-  })
-  return { keys: packStrings(keys), starts, tools, weights }
+/** A list by its number. -1 gives an empty one. */
+export function postingsAt({ starts, tools }: Postings, list: number): Uint32Array {
+  return list < 0 ? tools.subarray(0, 0) : tools.subarray(starts[list], starts[list + 1])
 }
 
-export function findPostings(
-  postings: Postings,
-  key: string,
-): { tools: Uint32Array; weights: Float32Array } {
-  const found = findString(postings.keys, key)
-  const [start, end] = found < 0 ? [0, 0] : [postings.starts[found], postings.starts[found + 1]]
-  return {
-    tools: postings.tools.subarray(start, end),
-    weights: postings.weights.subarray(start, end),
+/** Adds a tool to the list under a key. Tools must come in rising order; a repeat is ignored. */
+export function post<Key>(lists: Map<Key, number[]>, key: Key, tool: number): void {
+  const list = lists.get(key)
+  if (!list) lists.set(key, [tool])
+  else if (list[list.length - 1] !== tool) list.push(tool)
+}
+
+/** The position of a number in a rising list, or -1. */
+export function positionIn(list: ArrayLike<number>, wanted: number): number {
+  let low = 0
+  let high = list.length
+  while (low < high) {
+    const middle = (low + high) >>> 1
+    if (list[middle]! < wanted) low = middle + 1
+    else high = middle
   }
+  return list[low] === wanted ? low : -1
+}
+
+export function isListed(list: ArrayLike<number>, tool: number): boolean {
+  return positionIn(list, tool) >= 0
 }

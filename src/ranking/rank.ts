@@ -1,9 +1,21 @@
-import { namesIn } from './names.js'
-import { blend, type EmbeddedStep, type RankingIndex, type Scores, scoreSteps } from './score.js'
+import { type Match, matchOf } from './match.js'
+import {
+  blend,
+  type Embedded,
+  type RankingIndex,
+  type Score,
+  type Scores,
+  scoreSteps,
+  type Trial,
+} from './score.js'
 import { RANKING } from './settings.js'
-import { bestOf, topK } from './top-k.js'
+import { takeInTurns, topK } from './top-k.js'
 
-export type Match = 'strong' | 'weak' | 'none'
+export interface Query extends Embedded {
+  /** For each name that the query gives, the tools that go by it. */
+  named: number[][]
+  isOnlyNames?: boolean
+}
 
 export interface Hit {
   tool: number
@@ -16,71 +28,75 @@ export interface Ranked {
   match: Match
   /** Best first. Empty when nothing matches. */
   hits: Hit[]
-  /** How many names the query gave. */
-  named: number
+  /** Any listed tool's score, whether or not it is a hit. */
+  hitOf(tool: number): Hit
 }
 
 export interface RankOptions {
-  /** The tools that may be returned, in rising order. */
+  /** The tools that may be returned, in rising order. Not empty. */
   list: Uint32Array
   /** The most hits wanted, unless the query names more. */
   limit: number
   /** From `scoreSteps`. */
-  context?: Scores
+  context?: Scores & { trials: Trial[] }
 }
 
 /** Ranks the listed tools for one query. */
 export function rank(
   index: RankingIndex,
-  steps: readonly EmbeddedStep[],
+  query: Query,
   { list, limit, context }: RankOptions,
 ): Ranked {
-  const scores = scoreSteps(index, steps, list)
-  // Context may rescue a vague query, but chatter must not turn a good match into a poor one.
-  const bestAlone = context ? bestOf(scores.total, list) : 0
-  if (context) blend(scores, context, RANKING.contextShare, list)
+  const { steps, named, calibration } = query
+  const own = scoreSteps(index, query, list)
+  const scores = context ? blend(own, context, RANKING.contextShare, list) : own
+  const top = best(scores, list, limit)
+  const byScore = (a: number, b: number) => scores.exact(b).total - scores.exact(a).total
+  const first = new Set(takeInTurns(named.map((tools) => tools.toSorted(byScore))))
+  const nameScore = Math.max(1, top[0]!.total)
 
-  const groups = namesIn(index.names, steps.map(({ text }) => text).join(' '), list)
-  const byScore = (a: number, b: number) => scores.total[b]! - scores.total[a]!
-  const named = takeInTurns(groups.map((tools) => tools.sort(byScore)))
-  const top = topK(scores.total, list, limit)
-  const best = top.length > 0 ? scores.total[top[0]!]! : 0
-
-  const hasVectors = steps.every(({ vector }) => vector)
-  const match = named.length > 0 ? 'strong' : matchOf(Math.max(best, bestAlone), hasVectors)
-  if (match === 'none') return { match, hits: [], named: 0 }
-
-  const related = top.filter((tool) => scores.total[tool]! > 0)
-  const hits = [...new Set([...named, ...related])]
-    .slice(0, Math.max(limit, groups.length))
-    .map((tool, place) => {
-      const earned = scores.total[tool]!
-      const keywords = scores.keywords[tool]!
-      const score = place < named.length ? Math.max(1, best) : earned
-      return { tool, score, parts: { meaning: earned - keywords, keywords, name: score - earned } }
-    })
-  return { match, hits, named: groups.length }
-}
-
-/** Every list's first item, then every list's second, and so on, without repeats. */
-export function takeInTurns<T>(
-  lists: readonly (readonly T[])[],
-  identify: (item: T) => unknown = (item) => item,
-): T[] {
-  const taken = new Map<unknown, T>()
-  const longest = Math.max(0, ...lists.map((items) => items.length))
-  for (let turn = 0; turn < longest; turn++) {
-    for (const items of lists) {
-      const item = items[turn]
-      if (item !== undefined && !taken.has(identify(item))) taken.set(identify(item), item)
-    }
+  function hitOf(tool: number): Hit {
+    const { total, keywords } = scores.exact(tool)
+    const score = first.has(tool) ? nameScore : total
+    return { tool, score, parts: { meaning: total - keywords, keywords, name: score - total } }
   }
-  return [...taken.values()]
+
+  const hasMeaning = steps.every(({ vector }) => vector)
+  const related = top.filter(({ total, keywords }) => (hasMeaning ? total : keywords) > 0)
+  const tools = [...new Set([...first, ...related.map(({ tool }) => tool)])]
+  const match = judge()
+  const hits = match === 'none' ? [] : tools.slice(0, Math.max(limit, named.length)).map(hitOf)
+  return { match, hits, hitOf }
+
+  function judge(): Match {
+    if (first.size > 0) return 'strong'
+    if (tools.length === 0) return 'none'
+    // Shared words alone cannot show that a tool fits.
+    if (!hasMeaning) return 'weak'
+    const alone = matchOf(index, own.trials, list.length, calibration)
+    // Context can rescue a vague query, but it cannot show that what the query asks for exists.
+    return alone === 'none' &&
+      context &&
+      matchOf(index, context.trials, list.length, calibration) === 'strong'
+      ? 'weak'
+      : alone
+  }
 }
 
-function matchOf(best: number, hasVectors: boolean): Match {
-  // Shared words alone cannot show that a tool fits.
-  if (!hasVectors) return best > 0 ? 'weak' : 'none'
-  if (best < RANKING.noneBelow) return 'none'
-  return best < RANKING.weakBelow ? 'weak' : 'strong'
+/** The `k` highest exact scores. Only a tool within the slack of the rough top k can be among them. */
+function best(
+  { rough, slack, exact }: Scores,
+  list: Uint32Array,
+  k: number,
+): (Score & { tool: number })[] {
+  const tools = topK(rough, list, k)
+  if (slack > 0) {
+    const floor = rough[tools.at(-1)!]! - slack
+    tools.length = 0
+    for (let i = 0; i < list.length; i++) if (rough[list[i]!]! >= floor) tools.push(list[i]!)
+  }
+  return tools
+    .map((tool) => ({ tool, ...exact(tool) }))
+    .sort((a, b) => b.total - a.total)
+    .slice(0, k)
 }

@@ -1,67 +1,129 @@
-import { scoreKeywords } from './keywords.js'
-import type { Postings } from './postings.js'
+import type { KeywordIndex } from './keyword-index.js'
+import { joinKeywords, type Keywords, readKeywords, scoreKeywords } from './keywords.js'
+import type { NameIndex } from './names.js'
 import type { Scanner } from './scanner.js'
-import { RANKING } from './settings.js'
+import { type Calibration, RANKING } from './settings.js'
 import type { Step } from './steps.js'
-import { bestOf } from './top-k.js'
+import { countTokens } from './tokens.js'
 import { lengthOf, weightedSum } from './vectors.js'
 
 /** A catalog as ranking sees it. Tools are numbered from 0. */
 export interface RankingIndex {
   toolCount: number
   scan: Scanner
-  keywords: Postings
-  names: Postings
+  keywords: KeywordIndex
+  names: NameIndex
+  priors: Float32Array
 }
 
 /** A step with its unit vector. Without one, keywords alone score it. */
 export type EmbeddedStep = Step & { vector?: Float32Array }
 
-/** By tool number. Only the listed tools' entries mean anything. */
-export interface Scores {
-  total: Float32Array
+export interface Embedded {
+  steps: EmbeddedStep[]
+  calibration: Calibration
+}
+
+export interface Score {
+  total: number
   /** The part of the total that keywords gave; the rest is meaning. */
+  keywords: number
+}
+
+/** The listed tools' scores. The exact ones cost more, and are worked out only near the top. */
+export interface Scores {
+  /** By tool number: at most `slack` below the exact total, and never above it. */
+  rough: Float32Array
+  slack: number
+  exact(tool: number): Score
+}
+
+/** How one text, a step or the whole query, fared. */
+export interface Trial {
+  words: Keywords
   keywords: Float32Array
+  total: Float32Array
+  best: number
+  bestTool: number
+  bestCosine: number
+  meanCosine: number
 }
 
 /** Scores the listed tools for a query, so that a tool for any one of its steps ranks high. */
 export function scoreSteps(
   index: RankingIndex,
-  steps: readonly EmbeddedStep[],
+  { steps, calibration }: Embedded,
   list: Uint32Array,
-): Scores {
-  const cosines = steps.map(({ vector }) =>
-    vector ? index.scan(vector, list).slice() : new Float32Array(index.toolCount),
-  )
-  if (steps.length === 1) return fuse(index, cosines[0]!, steps[0]!.text, list)
+): Scores & { trials: Trial[] } {
+  const zeros = () => new Float32Array(index.toolCount)
+  const cosines = steps.map(({ vector }) => (vector ? index.scan(vector, list).slice() : zeros()))
+  const words = steps.map(({ text }) => readKeywords(index.keywords, text))
+  const hasMeaning = steps.every(({ vector }) => vector)
+  const tryText = (own: Float32Array, ownWords: Keywords): Trial => {
+    const keywords = scoreKeywords(
+      index.keywords,
+      ownWords,
+      list,
+      index.toolCount,
+      calibration.keywordWeight,
+    )
+    return {
+      words: ownWords,
+      keywords,
+      ...fuse(own, keywords, hasMeaning ? index.priors : zeros(), list),
+    }
+  }
+  if (steps.length === 1) {
+    const trial = tryText(cosines[0]!, words[0]!)
+    const exact = (tool: number) => ({ total: trial.total[tool]!, keywords: trial.keywords[tool]! })
+    return { rough: trial.total, slack: 0, exact, trials: [trial] }
+  }
 
-  const wholeText = steps.map(({ text }) => text).join(' ')
-  const whole = fuse(index, wholeCosines(steps, cosines, list), wholeText, list)
-  const byStep = steps.map(({ text }, i) => fuse(index, cosines[i]!, text, list))
-  return blend(whole, bestStep(byStep, list), RANKING.stepShare, list)
+  const whole = tryText(wholeCosines(steps, cosines, list), joinKeywords(words))
+  const byStep = cosines.map((own, i) => tryText(own, words[i]!))
+  return { ...combineSteps(whole, byStep, list), trials: [whole, ...byStep] }
 }
 
-/** `base` moved toward `other` by `share`, in place. */
+/** `base` moved toward `other` by `share`. */
 export function blend(base: Scores, other: Scores, share: number, list: Uint32Array): Scores {
-  const { total, keywords } = base
-  for (let i = 0; i < list.length; i++) {
-    const tool = list[i]!
-    total[tool]! += share * (other.total[tool]! - total[tool]!)
-    keywords[tool]! += share * (other.keywords[tool]! - keywords[tool]!)
+  const mix = (a: number, b: number) => a + share * (b - a)
+  const rough = new Float32Array(base.rough.length)
+  for (let i = 0; i < list.length; i++)
+    rough[list[i]!] = mix(base.rough[list[i]!]!, other.rough[list[i]!]!)
+  return {
+    rough,
+    slack: mix(base.slack, other.slack),
+    exact(tool) {
+      const [a, b] = [base.exact(tool), other.exact(tool)]
+      return { total: mix(a.total, b.total), keywords: mix(a.keywords, b.keywords) }
+    },
   }
-  return base
 }
 
-/** Adds keyword scores to `cosines`, in place. */
-function fuse(index: RankingIndex, cosines: Float32Array, text: string, list: Uint32Array): Scores {
-  const keywords = scoreKeywords(index.keywords, text, index.toolCount)
-  const weight = RANKING.keywordWeight / (bestOf(keywords, list) + RANKING.keywordDamping)
+/** Turns `cosines` into totals, in place. */
+function fuse(
+  cosines: Float32Array,
+  keywords: Float32Array,
+  priors: Float32Array,
+  list: Uint32Array,
+) {
+  let best = Number.NEGATIVE_INFINITY
+  let bestTool = -1
+  let bestCosine = 0
+  let cosineSum = 0
   for (let i = 0; i < list.length; i++) {
     const tool = list[i]!
-    keywords[tool]! *= weight
-    cosines[tool]! += keywords[tool]!
+    const cosine = cosines[tool]!
+    const total = cosine + keywords[tool]! + priors[tool]!
+    cosines[tool] = total
+    cosineSum += cosine
+    if (cosine > bestCosine) bestCosine = cosine
+    if (total > best) {
+      best = total
+      bestTool = tool
+    }
   }
-  return { total: cosines, keywords }
+  return { total: cosines, best, bestTool, bestCosine, meanCosine: cosineSum / list.length }
 }
 
 /** The whole query's vector is a sum of the steps', so its cosines follow from theirs with no scan. */
@@ -70,31 +132,53 @@ function wholeCosines(
   cosines: readonly Float32Array[],
   list: Uint32Array,
 ): Float32Array {
-  const parts = steps.flatMap(({ vector, tokens }) => (vector ? [{ vector, weight: tokens }] : []))
+  const parts = steps.map(({ vector = new Float32Array(), gist }) => ({
+    vector,
+    weight: countTokens(gist),
+  }))
   const length = lengthOf(weightedSum(parts)) || 1
   const whole = new Float32Array(cosines[0]!.length)
   cosines.forEach((own, step) => {
-    const weight = steps[step]!.tokens / length
+    const weight = parts[step]!.weight / length
     for (let i = 0; i < list.length; i++) whole[list[i]!]! += weight * own[list[i]!]!
   })
   return whole
 }
 
-/** Each tool's score on the step that suits it most, with weakly matched steps lifted. */
-function bestStep(byStep: readonly Scores[], list: Uint32Array): Scores {
-  const bests = byStep.map(({ total }) => bestOf(total, list))
-  const overall = Math.max(...bests)
-  const total = new Float32Array(byStep[0]!.total.length).fill(Number.NEGATIVE_INFINITY)
-  const keywords = new Float32Array(total.length)
-  byStep.forEach((step, position) => {
-    const lift = bests[position]! > 0 ? RANKING.stepLift * (overall - bests[position]!) : 0
+/** A soft maximum over the steps, with weakly matched steps lifted, blended with the whole query. */
+function combineSteps(whole: Trial, byStep: readonly Trial[], list: Uint32Array): Scores {
+  const { stepLift, stepSoftness, stepShare } = RANKING
+  const overall = Math.max(...byStep.map(({ best }) => best))
+  const lifts = byStep.map(({ best }) => (best > 0 ? stepLift * (overall - best) : 0))
+  const withWhole = (ofSteps: number, ofWhole: number) =>
+    stepShare * ofSteps + (1 - stepShare) * ofWhole
+
+  const rough = new Float32Array(whole.total.length).fill(Number.NEGATIVE_INFINITY)
+  byStep.forEach(({ total }, step) => {
+    const lift = lifts[step]!
     for (let i = 0; i < list.length; i++) {
       const tool = list[i]!
-      const score = step.total[tool]! + lift
-      if (score <= total[tool]!) continue
-      total[tool] = score
-      keywords[tool] = step.keywords[tool]!
+      rough[tool] = Math.max(rough[tool]!, total[tool]! + lift)
     }
   })
-  return { total, keywords }
+  for (let i = 0; i < list.length; i++)
+    rough[list[i]!] = withWhole(rough[list[i]!]!, whole.total[list[i]!]!)
+
+  return {
+    rough,
+    slack: stepShare * stepSoftness * Math.log(byStep.length),
+    exact(tool) {
+      let sum = 0
+      let keywords = 0
+      byStep.forEach((trial, step) => {
+        const weight = Math.exp((trial.total[tool]! + lifts[step]!) / stepSoftness)
+        sum += weight
+        keywords += weight * trial.keywords[tool]!
+      })
+      return {
+        total: withWhole(stepSoftness * Math.log(sum), whole.total[tool]!),
+        keywords: withWhole(keywords / sum, whole.keywords[tool]!),
+      }
+    },
+  }
 }

@@ -1,7 +1,9 @@
-/** Every tuned number in ranking. `docs/search.md` says how they were chosen. */
+/** Every tuned number in ranking. `docs/ranking.md` says how they were chosen. */
 export const RANKING = {
   /** How much each text counts in a tool's vector. */
-  vector: { head: 0.4, full: 0.4, name: 0.2, source: 0.25, aliases: 0.25, examples: 0.4 },
+  vector: { summary: 0.8, name: 0.2, aliases: 0.25, examples: 0.4 },
+  /** Where a tool's summary is cut. Longer is slower to index, and blurs what the tool is for. */
+  summaryTokens: 36,
   /** How much a word counts in each field. */
   fields: {
     name: 2,
@@ -9,22 +11,54 @@ export const RANKING = {
     description: 1,
     examples: 0.7,
     parameterNames: 0.5,
-    parameterText: 0.3,
+    parameterText: 0.7,
   },
   /** BM25: how fast repeats stop counting, and how much a long field is discounted. */
-  saturation: 1.2,
-  lengthDiscount: 0.6,
-  /** The most that keywords add to the cosine. Higher favours exact words over meaning. */
-  keywordWeight: 0.4,
+  saturation: 0.9,
+  lengthDiscount: 0.4,
   /** Keeps the best of several poor keyword matches from earning the full weight. */
-  keywordDamping: 7,
+  keywordDamping: 14,
+  /** The most that words in the tool's own order add, as in "pull request". */
+  pairWeight: 0.15,
+  /** Favours a source's general tools over its niche ones, which match any one wording better. */
+  centralityWeight: 0.2,
+  /** Favours tools that can be called with fewer arguments. */
+  requiredPenalty: 0.02,
   /** How far a step's scores rise toward the best step's, so that each step gets a tool. */
-  stepLift: 0.4,
-  /** The share of a score that comes from the best single step; the rest is the whole query's. */
+  stepLift: 0.7,
+  /** How much a tool gains from suiting several steps. At 0 only its best step counts. */
+  stepSoftness: 0.07,
+  /** The share of a score that comes from the steps; the rest is the whole query's. */
   stepShare: 0.7,
   /** The share of a score that comes from `context`, when there is one. */
   contextShare: 0.4,
-  /** Best scores below these make a match `none` and `weak`. Higher rejects more real requests. */
-  noneBelow: 0.25,
-  weakBelow: 0.4,
+  learning: {
+    /** How hard its queries pull on a tool's vector. Higher gains more, at unused tools' cost. */
+    weight: 1.5,
+    /** A tool with this many reports gets half the pull. */
+    doubt: 3,
+    /** The longest pull, against the tool's own vector of length 1. It bounds what false reports can do. */
+    furthest: 1,
+    /** With this many tools used, half of their mean query is taken as typical of all queries. */
+    typicalDoubt: 5,
+    /** Lower credits a report to only the step that is nearest the tool. */
+    stepFocus: 0.1,
+  },
+  /** In a small catalog the nearest tool is less often near by chance, so less closeness will do. */
+  smallCatalogCredit: 0.03,
+}
+
+/** The numbers that depend on what made the query's vector. */
+export interface Calibration {
+  /** The most that keywords add to the cosine. Higher favours exact words over meaning. */
+  keywordWeight: number
+  /** Closeness below these makes a match `none` and `weak`. Higher doubts more real requests. */
+  noneBelow: number
+  weakBelow: number
+}
+
+export const MODEL_CALIBRATION: Calibration = {
+  keywordWeight: 0.8,
+  noneBelow: 0.2,
+  weakBelow: 0.37,
 }

@@ -1,4 +1,5 @@
 import { RANKING } from './settings.js'
+import { firstTokens } from './tokens.js'
 import { wordsOf } from './words.js'
 
 /** All that ranking knows of a tool. */
@@ -10,6 +11,8 @@ export interface ToolText {
   aliases: readonly string[]
   examples: readonly string[]
   parameters: readonly { name: string; description: string; values: readonly string[] }[]
+  /** How many arguments a call must have. */
+  requiredCount: number
 }
 
 /** One of the texts whose vectors add up to a tool's. */
@@ -20,27 +23,23 @@ export interface VectorPart {
 
 /** More examples than this add inference time and little else to a vector. All count as keywords. */
 const EXAMPLES_EMBEDDED = 16
-/** Past what a model reads, so that an edit out of its sight costs no inference. */
-const LONGEST_TEXT = 4000
+/** Parameter names past these would be cut from the summary anyway. */
+const PARAMETERS_SUMMARISED = RANKING.summaryTokens / 2
 
 const spoken = (identifier: string) => wordsOf(identifier).join(' ')
 
 export function vectorParts(tool: ToolText): VectorPart[] {
   const weights = RANKING.vector
   const name = spoken(tool.name) || tool.name
-  const head = tool.description ? `${name}: ${tool.description}` : name
-  const parameters = tool.parameters.map((it) => `${spoken(it.name)} ${it.description}`.trim())
+  const parameters = tool.parameters.filter((it) => it.name).slice(0, PARAMETERS_SUMMARISED)
+  const summary = `${spoken(tool.source)} ${name}: ${tool.description} ${parameters.map((it) => spoken(it.name)).join(', ')}`
   const examples = tool.examples.slice(0, EXAMPLES_EMBEDDED)
   return [
-    { text: head, weight: weights.head },
-    { text: [head, ...parameters].join(' '), weight: weights.full },
+    { text: firstTokens(summary, RANKING.summaryTokens), weight: weights.summary },
     { text: name, weight: weights.name },
-    { text: spoken(tool.source), weight: weights.source },
     { text: tool.aliases.join(', '), weight: weights.aliases },
     ...examples.map((text) => ({ text, weight: weights.examples / examples.length })),
-  ]
-    .filter(({ text }) => text !== '')
-    .map(({ text, weight }) => ({ text: text.slice(0, LONGEST_TEXT), weight }))
+  ].filter(({ text }) => text.trim() !== '')
 }
 
 export type Field = keyof typeof RANKING.fields
@@ -51,7 +50,11 @@ export function keywordFields(tool: ToolText): Record<Field, readonly string[]> 
     aliases: tool.aliases,
     description: [tool.description],
     examples: tool.examples,
-    parameterNames: tool.parameters.map(({ name }) => name),
-    parameterText: tool.parameters.flatMap(({ description, values }) => [description, ...values]),
+    parameterNames: [tool.parameters.map(({ name }) => name).join(' ')],
+    parameterText: [
+      tool.parameters
+        .map(({ description, values }) => `${description} ${values.join(' ')}`)
+        .join(' '),
+    ],
   }
 }

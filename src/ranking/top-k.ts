@@ -25,14 +25,18 @@ export function bestOf(scores: Float32Array, list: Uint32Array): number {
   return best
 }
 
-/** Whether a tool is in a list, which is in rising order. */
-export function isListed(list: Uint32Array, tool: number): boolean {
-  let low = 0
-  let high = list.length
-  while (low < high) {
-    const middle = (low + high) >>> 1
-    if (list[middle]! < tool) low = middle + 1
-    else high = middle
+/** Every list's first item, then every list's second, and so on, without repeats. */
+export function takeInTurns<T>(
+  lists: readonly (readonly T[])[],
+  identify: (item: T) => unknown = (item) => item,
+): T[] {
+  const taken = new Map<unknown, T>()
+  const longest = Math.max(0, ...lists.map((items) => items.length))
+  for (let turn = 0; turn < longest; turn++) {
+    for (const items of lists) {
+      const item = items[turn]
+      if (item !== undefined && !taken.has(identify(item))) taken.set(identify(item), item)
+    }
   }
-  return list[low] === tool
+  return [...taken.values()]
 }

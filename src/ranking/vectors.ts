@@ -17,10 +17,14 @@ export function rowWidth(dimensions: number): number {
   return Math.ceil(dimensions / ROW_STEP) * ROW_STEP
 }
 
+export function dot(a: Float32Array, b: Float32Array | Int8Array): number {
+  let sum = 0
+  for (let i = 0; i < a.length; i++) sum += a[i]! * b[i]!
+  return sum
+}
+
 export function lengthOf(vector: Float32Array): number {
-  let squares = 0
-  for (let i = 0; i < vector.length; i++) squares += vector[i]! * vector[i]!
-  return Math.sqrt(squares)
+  return Math.sqrt(dot(vector, vector))
 }
 
 export function unit(vector: Float32Array): Float32Array {

@@ -1,17 +1,18 @@
 import { stem } from 'porter2'
 
 const STOP_WORDS = new Set(
-  `a about also am an and any are as at be been but by can could do does for from had has have how i
-  if in into is it its me my of on or our please should so some than that the their them then there
-  these they this those to us was we were what when where which who will with would you your`.split(
-    /\s+/,
-  ),
+  `a an the and or but if of to in on at by for with from as is are was were be been being am do does
+  did have has had i me my we our us you your it its this that these those there can could would
+  should will please what which who how s t m d ll ve re also some any so about into`.split(/\s+/),
 )
 
 /** Scripts that put no spaces between words, or join particles to them. */
 const UNSPACED = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\u30fc\\p{sc=Hangul}\\p{sc=Thai}'
 const STARTS_UNSPACED = new RegExp(`^[${UNSPACED}]`, 'u')
 const RUN = new RegExp(`[${UNSPACED}]+|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, 'gu')
+/** The same as `RUN` on ASCII text, and several times as fast. */
+const ASCII_RUN = /[A-Za-z0-9]+/g
+const NOT_ASCII = /[\u0080-\uffff]/
 /** `appTable`, `s3Bucket` and `XMLParser` break; the plural in `listURLs` does not. */
 const CAMEL_BREAK = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})(?!\p{Lu}s(?!\p{Ll}))/u
 
@@ -22,32 +23,42 @@ const LONGEST_WORD = 64
 
 /** Unbroken runs of letters and digits. */
 export function runsOf(text: string): string[] {
-  return text.normalize('NFKC').match(RUN) ?? []
+  return (NOT_ASCII.test(text) ? text.normalize('NFKC').match(RUN) : text.match(ASCII_RUN)) ?? []
 }
 
 /** Lower-case words, with camelCase split: `XMLParser_v2` gives `xml`, `parser`, `v2`. */
 export function wordsOf(text: string): string[] {
-  return runsOf(text).flatMap((run) => run.split(CAMEL_BREAK).map((word) => word.toLowerCase()))
+  return runsOf(text).flatMap(wordsOfRun)
 }
 
-/** What keyword search matches on: stems without accents or stop words. */
+export function wordsOfRun(run: string): string[] {
+  const lower = run.toLowerCase()
+  return lower === run ? [run] : run.split(CAMEL_BREAK).map((word) => word.toLowerCase())
+}
+
+/** What keyword search matches on, in order: stems without accents or stop words. */
 export function termsOf(text: string): string[] {
   return runsOf(text).flatMap(termsOfRun)
 }
 
 export function termsOfRun(run: string): string[] {
-  if (STARTS_UNSPACED.test(run)) return characterPairs(run)
-  const words = run.split(CAMEL_BREAK)
-  // `GitHub` must also meet `github`.
-  if (words.length === 2) words.push(run)
-  return words
-    .map((word) => withoutAccents(word.toLowerCase()))
+  if (NOT_ASCII.test(run) && STARTS_UNSPACED.test(run)) return characterPairs(run)
+  return wordsOfRun(run)
     .filter((word) => word.length <= LONGEST_WORD && !STOP_WORDS.has(word))
-    .map((word) => (/^\p{sc=Cyrillic}/u.test(word) ? word.slice(0, CYRILLIC_STEM) : stem(word)))
+    .map(termOf)
 }
 
-function withoutAccents(word: string): string {
-  return word.normalize('NFD').replace(/[\u0300-\u036f]/g, '')
+/** The one term for a run of two words, so that `GitHub` also meets `github`. */
+export function joinedTermOf(run: string): string | undefined {
+  return run.length <= LONGEST_WORD && wordsOfRun(run).length === 2
+    ? termOf(run.toLowerCase())
+    : undefined
+}
+
+function termOf(word: string): string {
+  if (!NOT_ASCII.test(word)) return stem(word)
+  const unaccented = word.normalize('NFD').replace(/[\u0300-\u036f]/g, '')
+  return /^\p{sc=Cyrillic}/u.test(word) ? unaccented.slice(0, CYRILLIC_STEM) : stem(unaccented)
 }
 
 function characterPairs(run: string): string[] {

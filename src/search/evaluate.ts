@@ -1,29 +1,15 @@
-import * as z from 'zod'
-import { ToolsiftError } from '../common/errors.js'
 import type { OnProgress } from '../common/progress.js'
-import type { Match } from '../ranking/rank.js'
-import { qualifiedName } from '../tool/name.js'
+import type { Match } from '../ranking/match.js'
 import { estimateTokens } from '../tool/tokens.js'
+import { type Case, everyTool, type LabelledQuery, resolveLabels } from './labels.js'
 import type { ToolResult } from './reply.js'
 import type { SearchService } from './service.js'
-
-export const labelledQuery = z.object({
-  query: z.union([z.string(), z.array(z.string())], 'must be a string, or a list of strings'),
-  context: z.string().optional(),
-  tools: z.array(z.string(), 'must list the tools that the query needs, or be [] if none fits'),
-})
-
-/** A query and every tool that it needs, by either name. No tools means that nothing fits. */
-export type LabelledQuery = z.output<typeof labelledQuery> & {
-  /** Where it came from, for messages. */
-  place?: () => string
-}
 
 export interface Miss {
   query: string | string[]
   /** Needed tools that were not in the first five. `rank` is absent past the first ten. */
   missed: { name: string; rank?: number }[]
-  /** The first five. */
+  /** The first five, which outranked them. */
   found: string[]
 }
 
@@ -44,51 +30,33 @@ export interface Evaluation {
 const SHOWN = 5
 const RANKED = 10
 
+type Searcher = Pick<SearchService, 'search' | 'listTools'>
+
 /** Runs labelled queries through the same search that agents call. */
 export async function evaluate(
-  service: SearchService,
+  service: Searcher,
   labelled: readonly LabelledQuery[],
   onProgress?: OnProgress,
 ): Promise<Evaluation> {
   const catalog = await everyTool(service)
-  const namesFor = labelResolver(catalog)
-  const cases = labelled.map(({ place, ...rest }, i) => {
-    const where = place ?? (() => `queries[${i}]`)
-    return {
-      ...rest,
-      where,
-      needed: [...new Set(rest.tools)].map((label) => namesFor(label, where)),
-    }
-  })
-
+  const cases = resolveLabels(labelled, catalog)
   const matches = {
     answerable: { strong: 0, weak: 0, none: 0 },
     unanswerable: { strong: 0, weak: 0, none: 0 },
   }
   const outcomes: { ranks: number[]; tokens: number }[] = []
   const misses: Miss[] = []
-  for (const [done, { query, context, needed, where }] of cases.entries()) {
-    const reply = await service
-      .search({ query, context, limit: RANKED })
-      .catch((error: unknown) => {
-        if (!(error instanceof ToolsiftError) || error.code !== 'invalid_request') throw error
-        throw new ToolsiftError('invalid_request', `${where()}: ${error.message}`)
-      })
-    onProgress?.({ task: 'Searching', unit: 'queries', done: done + 1, total: cases.length })
-    matches[needed.length > 0 ? 'answerable' : 'unanswerable'][reply.match]++
-    if (needed.length === 0) continue
 
-    const found = reply.tools.map(({ name }) => name)
-    const rankOf = (names: string[]) =>
-      reply.included.some(({ name }) => names.includes(name))
-        ? 1
-        : found.findIndex((name) => names.includes(name)) + 1 || Number.POSITIVE_INFINITY
-    const ranks = needed.map(rankOf)
-    outcomes.push({ ranks, tokens: tokensOf(reply.tools.slice(0, SHOWN)) })
+  for (const [done, labels] of cases.entries()) {
+    const { query, needed } = labels
+    const { match, tools, ranks } = await runCase(service, labels)
+    onProgress?.({ task: 'Searching', unit: 'queries', done: done + 1, total: cases.length })
+    matches[needed.length > 0 ? 'answerable' : 'unanswerable'][match]++
+    if (needed.length > 0) outcomes.push({ ranks, tokens: tokensOf(tools) })
     const missed = ranks.flatMap((rank, i) =>
       rank > SHOWN ? [{ name: needed[i]![0]!, ...(rank <= RANKED && { rank }) }] : [],
     )
-    if (missed.length > 0) misses.push({ query, missed, found: found.slice(0, SHOWN) })
+    if (missed.length > 0) misses.push({ query, missed, found: tools.map(({ name }) => name) })
   }
 
   const mean = (measure: (ranks: number[], tokens: number) => number | boolean) =>
@@ -108,35 +76,35 @@ export async function evaluate(
   }
 }
 
-async function everyTool(service: SearchService): Promise<ToolResult[]> {
-  const tools: ToolResult[] = []
-  let cursor: string | undefined
-  do {
-    const page = await service.listTools({ cursor, limit: 1000, detail: 'full' })
-    tools.push(...page.tools)
-    cursor = page.nextCursor
-  } while (cursor)
-  return tools
+/** Reports each labelled query as past use of its tools, as an agent would have. */
+export async function replayUsage(
+  service: Pick<SearchService, 'feedback' | 'listTools'>,
+  usage: readonly LabelledQuery[],
+  onProgress?: OnProgress,
+): Promise<void> {
+  const cases = resolveLabels(usage, await everyTool(service))
+  for (const [done, { query, needed, placed }] of cases.entries()) {
+    for (const [tool] of needed)
+      await placed(service.feedback({ query: [query].flat().join('\n'), tool: tool! }))
+    onProgress?.({ task: 'Replaying', unit: 'queries', done: done + 1, total: cases.length })
+  }
 }
 
-/** A label is the name that a model calls, or else a published name, which several tools may share. */
-function labelResolver(
-  catalog: readonly ToolResult[],
-): (label: string, where: () => string) => string[] {
-  const names = new Map<string, string[]>()
-  for (const tool of catalog) {
-    for (const label of new Set([tool.originalName, qualifiedName(tool)])) {
-      if (!names.get(label)?.push(tool.name)) names.set(label, [tool.name])
-    }
-  }
-  for (const { name } of catalog) names.set(name, [name])
-  return (label, where) => {
-    const found = names.get(label)
-    if (found) return found
-    throw new ToolsiftError(
-      'invalid_request',
-      `${where()}: the label ${JSON.stringify(label)} names no tool that this caller can see.`,
-    )
+/** The five that an agent would get decide the figures. A longer search only places the misses. */
+async function runCase(service: Searcher, { query, context, needed, placed }: Case) {
+  const { match, tools, included } = await placed(service.search({ query, context, limit: SHOWN }))
+  const ranksIn = (found: readonly string[]) =>
+    needed.map((names) => {
+      if (included.some(({ name }) => names.includes(name))) return 1
+      return found.findIndex((name) => names.includes(name)) + 1 || Number.POSITIVE_INFINITY
+    })
+  const shown = tools.map(({ name }) => name)
+  if (ranksIn(shown).every(Number.isFinite)) return { match, tools, ranks: ranksIn(shown) }
+  const longer = await service.search({ query, context, limit: RANKED, detail: 'summary' })
+  return {
+    match,
+    tools,
+    ranks: ranksIn([...new Set([...shown, ...longer.tools.map(({ name }) => name)])]),
   }
 }
 

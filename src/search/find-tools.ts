@@ -1,10 +1,8 @@
 import type * as z from 'zod'
-import { LIMITS } from '../common/limits.js'
-import { type Hit, type Match, rank, takeInTurns } from '../ranking/rank.js'
-import { type EmbeddedStep, scoreSteps } from '../ranking/score.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { Format } from '../tool/formats.js'
 import { estimateTokens } from '../tool/tokens.js'
+import { type Choice, choose } from './choose.js'
 import { type Reading, readQueries } from './read-queries.js'
 import { type FoundTool, replyEnd, type SearchReply, toResult } from './reply.js'
 import type { searchRequest } from './request.js'
@@ -12,8 +10,6 @@ import type { Served } from './served.js'
 import { findByName, type View } from './view.js'
 
 type Request = z.output<typeof searchRequest>
-
-const DEFAULT_LIMIT = 5
 
 const HINTS = {
   noTools:
@@ -33,9 +29,7 @@ export async function findTools(
 ): Promise<SearchReply<Format>> {
   const { snapshot } = served
   const { format, detail, exclude = [] } = request
-  const held = new Set(exclude.map((name) => findByName(snapshot, view, name)))
-  const notHeld = (list: Uint32Array) =>
-    held.size > 0 ? list.filter((tool) => !held.has(tool)) : list
+  const notHeld = withoutHeld(snapshot, view, exclude)
   const included = [
     ...[...notHeld(view.system), ...notHeld(view.pinned)].map(snapshot.tool),
     ...view.provided.filter(({ name }) => !exclude.includes(name)),
@@ -52,18 +46,12 @@ export async function findTools(
     }
   }
 
-  const context = request.context?.trim()
-  const { queries, degraded } = await readQueries(
-    [request.query, context || []].flat(),
-    snapshot,
-    reading,
+  const { queries, context, degraded } = await readRequest(request, snapshot, list, reading)
+  const { match, choices } = await reading.stopwatch('rank', () =>
+    choose(snapshot, queries, { ...request, list, context }),
   )
-  const contextSteps = context ? queries.pop() : undefined
-  const { match, hits } = await reading.stopwatch('rank', () =>
-    rankQueries(snapshot, queries, contextSteps, list, request),
-  )
-  const tools = withinBudget(hits, snapshot, request)
-  const hint = hits.length === 0 ? HINTS.noMatch : HINTS.overBudget
+  const tools = withinBudget(choices, snapshot, request)
+  const hint = choices.length === 0 ? HINTS.noMatch : HINTS.overBudget
   return {
     match,
     tools,
@@ -73,38 +61,33 @@ export async function findTools(
   }
 }
 
-/** Each query gets its best tool before any gets a second. */
-function rankQueries(
-  snapshot: Snapshot,
-  queries: readonly EmbeddedStep[][],
-  contextSteps: EmbeddedStep[] | undefined,
-  list: Uint32Array,
-  { limit, minScore = 0, dropOff = 0 }: Request,
-): { match: Match; hits: Hit[] } {
-  const context = contextSteps && scoreSteps(snapshot, contextSteps, list)
-  const depth = limit ?? Math.max(DEFAULT_LIMIT, queries.length)
-  const ranked = queries.map((steps) => rank(snapshot, steps, { list, limit: depth, context }))
-  const kept = ranked.map(({ hits }) =>
-    hits.filter(({ score }) => score >= Math.max(minScore, dropOff * hits[0]!.score)),
-  )
+/** Takes the tools that the agent already holds out of a list. */
+export function withoutHeld(snapshot: Snapshot, view: View, exclude: readonly string[] = []) {
+  const held = new Set(exclude.map((name) => findByName(snapshot, view, name)))
+  return (list: Uint32Array) => (held.size > 0 ? list.filter((tool) => !held.has(tool)) : list)
+}
 
-  const asked = ranked.reduce((sum, { named }) => sum + Math.max(1, named), 0)
-  const most = limit ?? Math.min(LIMITS.results, Math.max(DEFAULT_LIMIT, asked))
-  const hits = takeInTurns(kept, ({ tool }) => tool).slice(0, most)
-  const allStrong = ranked.every(({ match }, i) => match === 'strong' && kept[i]!.length > 0)
-  if (hits.length === 0) return { match: 'none', hits }
-  return { match: allStrong ? 'strong' : 'weak', hits }
+export async function readRequest(
+  request: Request,
+  snapshot: Snapshot,
+  list: Uint32Array,
+  reading: Reading,
+) {
+  const hasContext = Boolean(request.context?.trim())
+  const texts = [request.query, hasContext ? request.context! : []].flat()
+  const { queries, degraded } = await readQueries(texts, snapshot, list, reading)
+  return { context: hasContext ? queries.pop() : undefined, queries, degraded }
 }
 
 /** Stops at the first tool that does not fit, so that a worse tool never stands in for a better one. */
 function withinBudget(
-  hits: readonly Hit[],
+  choices: readonly Choice[],
   snapshot: Snapshot,
   { format, detail, explain, maxTokens }: Request,
 ): FoundTool<Format>[] {
   const tools: FoundTool<Format>[] = []
   let tokens = 0
-  for (const { tool, score, parts } of hits) {
+  for (const { tool, score, parts, prerequisiteOf } of choices) {
     const { definition, ...about } = toResult(snapshot.tool(tool), format, detail)
     if (maxTokens !== undefined) {
       tokens += estimateTokens(definition)
@@ -118,6 +101,7 @@ function withinBudget(
     tools.push({
       ...about,
       score: rounded(score),
+      ...(prerequisiteOf !== undefined && { prerequisiteOf: snapshot.tool(prerequisiteOf).name }),
       ...(explained && { explain: explained }),
       definition,
     })

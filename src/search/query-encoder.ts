@@ -1,11 +1,18 @@
 import { LRUCache } from 'lru-cache'
 import { textId } from '../common/hash.js'
 import { type Embedder, embedTexts } from '../embedding/embedder.js'
+import { type Calibration, MODEL_CALIBRATION } from '../ranking/settings.js'
 import { unit } from '../ranking/vectors.js'
+import type { Snapshot } from '../snapshot/open.js'
 import type { SharedVectors } from './shared-vectors.js'
 
-/** Gives each text's unit vector. */
-export type QueryEncoder = (texts: string[]) => Promise<Float32Array[]>
+export interface QueryEncoder {
+  /** Each text's unit vector. */
+  encode(texts: string[], snapshot: Snapshot): Promise<Float32Array[]>
+  calibration: Calibration
+  /** False only if the model is sure that it has never met the word. */
+  isWord(word: string): Promise<boolean>
+}
 
 export interface EncoderOptions {
   /** A second cache level, which other instances see too. */
@@ -64,11 +71,15 @@ export function createQueryEncoder(
     }
   }
 
-  return (texts) => {
+  function encode(texts: string[]): Promise<Float32Array[]> {
     const keys = texts.map((text) => textId(`${embedder.id}\n${text}`))
     const known = keys.map((key) => cached(key, FRESH_MS) ?? running.get(key))
     const missing = new Map(keys.flatMap((key, i) => (known[i] ? [] : [[key, texts[i]!] as const])))
     if (missing.size > 0) start(missing)
     return Promise.all(keys.map((key, i) => known[i] ?? running.get(key)!))
   }
+
+  // A model that cannot load is reported by `encode`.
+  const isWord = async (word: string) => (await embedder.isWord?.(word).catch(() => true)) ?? true
+  return { encode, isWord, calibration: MODEL_CALIBRATION }
 }

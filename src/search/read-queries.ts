@@ -1,40 +1,88 @@
 import { LIMITS } from '../common/limits.js'
 import { checkDimensions } from '../embedding/embedder.js'
-import type { EmbeddedStep } from '../ranking/score.js'
-import { countTokens, splitSteps } from '../ranking/steps.js'
+import { namesListedIn, namesMentionedIn } from '../ranking/names.js'
+import type { Query } from '../ranking/rank.js'
+import { MODEL_CALIBRATION } from '../ranking/settings.js'
+import { respell } from '../ranking/spelling.js'
+import { keepEnds, splitSteps } from '../ranking/steps.js'
+import { countTokens } from '../ranking/tokens.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { QueryEncoder } from './query-encoder.js'
 import type { Degraded } from './reply.js'
 import type { Stopwatch } from './stopwatch.js'
 
 export interface Reading {
-  encode: QueryEncoder
+  encoder: QueryEncoder
   /** With this, a model that fails is reported here and keywords alone answer. Without, the search fails. */
   onModelError?: (error: unknown) => void
   stopwatch: Stopwatch
 }
 
-/** Splits each text into steps and embeds them, within the tokens that one request may use. */
+/** Makes queries of texts: finds names, mends typing errors, splits into steps and embeds them. */
 export async function readQueries(
   texts: readonly string[],
   snapshot: Snapshot,
-  { encode, onModelError, stopwatch }: Reading,
-): Promise<{ queries: EmbeddedStep[][]; degraded: Degraded[] }> {
+  list: Uint32Array,
+  { encoder, onModelError, stopwatch }: Reading,
+): Promise<{ queries: Query[]; degraded: Degraded[] }> {
   const budgets = shareOut(texts.map((text) => countTokens(text, LIMITS.embeddedTokens)))
-  const split = texts.map((text, i) => splitSteps(text, budgets[i]!))
-  const queries: EmbeddedStep[][] = split.map(({ steps }) => steps)
-  const steps = queries.flat()
-  const degraded: Degraded[] = split.some(({ cut }) => cut) ? ['query_cut'] : []
+  const degraded = new Set<Degraded>()
+  const queries: Query[] = []
+  for (const [i, whole] of texts.entries()) {
+    const listed = namesListedIn(snapshot.names, whole, list)
+    if (listed) {
+      queries.push(queryOfNames(listed, snapshot))
+      continue
+    }
+    const text = keepEnds(whole, budgets[i]!)
+    if (text !== whole) degraded.add('query_cut')
+    const steps = splitSteps(await withoutSlips(text, snapshot, encoder))
+    queries.push({
+      steps,
+      calibration: encoder.calibration,
+      named: namesMentionedIn(snapshot.names, text, list),
+    })
+  }
+
+  const steps = queries.flatMap((query) => query.steps).filter(({ vector }) => !vector)
   try {
-    const vectors = await stopwatch('embed', () => encode(steps.map(({ text }) => text)))
+    const vectors = await stopwatch('embed', () =>
+      encoder.encode(
+        steps.map(({ gist }) => gist),
+        snapshot,
+      ),
+    )
     for (const vector of vectors) checkDimensions(snapshot.model, vector, snapshot.dimensions)
     for (const [i, step] of steps.entries()) step.vector = vectors[i]
   } catch (error) {
     if (!onModelError) throw error
     onModelError(error)
-    degraded.push('model_unavailable')
+    degraded.add('model_unavailable')
   }
-  return { queries, degraded }
+  return { queries, degraded: [...degraded] }
+}
+
+/** A query of names needs no model: the first named tool's own vector finds the ones like it. */
+function queryOfNames(named: number[][], snapshot: Snapshot): Query {
+  const tool = named[0]![0]!
+  const text = snapshot.tool(tool).originalName
+  return {
+    named,
+    isOnlyNames: true,
+    calibration: MODEL_CALIBRATION,
+    steps: [{ text, gist: text, vector: snapshot.vector(tool) }],
+  }
+}
+
+/** Only a word that the model does not know either is a slip: "charge" must not become "change". */
+async function withoutSlips(
+  text: string,
+  snapshot: Snapshot,
+  encoder: QueryEncoder,
+): Promise<string> {
+  const corrections = snapshot.spell(text)
+  for (const word of corrections.keys()) if (await encoder.isWord(word)) corrections.delete(word)
+  return corrections.size > 0 ? respell(text, corrections) : text
 }
 
 /** Short texts get all that they need, and long ones share the rest equally. */

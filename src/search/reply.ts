@@ -1,4 +1,5 @@
-import type { Hit, Match } from '../ranking/rank.js'
+import type { Match } from '../ranking/match.js'
+import type { Hit } from '../ranking/rank.js'
 import { type Definitions, type Detail, type Format, toDefinition } from '../tool/formats.js'
 import type { HttpOperation } from '../tool/http-operation.js'
 import { type NamedTool, needsApproval } from '../tool/tool.js'
@@ -31,6 +32,8 @@ export interface ToolResult<F extends Format = 'mcp'> {
 
 export interface FoundTool<F extends Format = 'mcp'> extends ToolResult<F> {
   score: number
+  /** Set when this tool is here because the named one needs it first. */
+  prerequisiteOf?: string
   /** With `explain`: the parts that add up to the score. */
   explain?: Hit['parts']
 }

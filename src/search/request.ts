@@ -71,6 +71,16 @@ export const searchRequest = z.strictObject({
   explain: z.boolean().default(false).describe('Adds the parts of each score.'),
 })
 
+export const whyRequest = searchRequest.extend({
+  tool: z.string().describe('Either of its names.'),
+})
+
+export const feedbackRequest = z.strictObject({
+  query: text.describe('The query that was searched.'),
+  tool: z.string().describe('The tool that was then used, by either of its names.'),
+  ...access,
+})
+
 export const listRequest = z.strictObject({
   ...access,
   filter,
@@ -94,6 +104,9 @@ type InFormat<Schema extends z.ZodType, F extends Format> = Omit<z.input<Schema>
 export type SearchRequest<F extends Format = 'mcp'> = InFormat<typeof searchRequest, F>
 export type ListRequest<F extends Format = 'mcp'> = InFormat<typeof listRequest, F>
 export type LoadRequest<F extends Format = 'mcp'> = InFormat<typeof loadRequest, F>
+
+export type FeedbackRequest = z.input<typeof feedbackRequest>
+export type WhyRequest = z.input<typeof whyRequest>
 
 /** The part of any request that bears on what it may see. */
 export type AccessRequest = Pick<z.output<typeof searchRequest>, keyof typeof access | 'filter'>

@@ -1,23 +1,30 @@
 import type * as z from 'zod'
 import { type Caller, NOBODY } from '../access/caller.js'
 import { validate } from '../common/validate.js'
+import type { Store } from '../store/store.js'
 import type { Format } from '../tool/formats.js'
 import { listTools, loadTools, statusOf } from './browse.js'
+import { type FeedbackReply, takeFeedback } from './feedback.js'
 import { findTools } from './find-tools.js'
 import type { Reading } from './read-queries.js'
 import type { ListReply, LoadReply, SearchReply, StatusReply } from './reply.js'
 import {
   type AccessRequest,
+  type FeedbackRequest,
+  feedbackRequest,
   type ListRequest,
   type LoadRequest,
   listRequest,
   loadRequest,
   type SearchRequest,
   searchRequest,
+  type WhyRequest,
+  whyRequest,
 } from './request.js'
 import type { Served } from './served.js'
 import { type Stopwatch, UNTIMED } from './stopwatch.js'
 import { type View, type ViewOptions, viewOf } from './view.js'
+import { explainTool, type WhyReply } from './why.js'
 
 /** What every interface calls. Requests and replies are those of the HTTP API. */
 export interface SearchService {
@@ -38,16 +45,25 @@ export interface SearchService {
     caller?: Caller,
   ): Promise<LoadReply<F>>
   status(caller?: Caller): Promise<StatusReply>
+  /** Records that a query led to a tool's use. The next build learns from it. */
+  feedback(request: FeedbackRequest, caller?: Caller): Promise<FeedbackReply>
+}
+
+/** What only the service in this process can do. */
+export interface LocalService extends SearchService {
+  /** Explains one tool's rank, or the rule that hides it. It reveals hidden tools, so keep it from callers. */
+  why(request: WhyRequest, caller?: Caller): Promise<WhyReply>
 }
 
 export interface ServiceOptions extends ViewOptions, Omit<Reading, 'stopwatch'> {
   served: () => Served | Promise<Served>
+  feedbackStore: Store
   /** Who is asking when a call names nobody. Default: a caller with no scopes. */
   defaultCaller?: Caller
 }
 
-export function createSearchService(options: ServiceOptions): SearchService {
-  const { served, encode, onModelError, defaultCaller = NOBODY } = options
+export function createSearchService(options: ServiceOptions): LocalService {
+  const { served, encoder, onModelError, defaultCaller = NOBODY } = options
 
   async function answer<Reply, Request extends AccessRequest>(
     schema: z.ZodType<Request>,
@@ -66,13 +82,36 @@ export function createSearchService(options: ServiceOptions): SearchService {
   return {
     search(input, caller, stopwatch = UNTIMED) {
       const request = typeof input === 'string' ? { query: input } : input
-      const reading = { encode, onModelError, stopwatch }
+      const reading = { encoder, onModelError, stopwatch }
       return answer(
         searchRequest,
         request,
         (...asked) => findTools(...asked, reading),
         caller,
         stopwatch,
+      )
+    },
+    why: (input, caller) =>
+      answer(
+        whyRequest,
+        input,
+        (request, { snapshot }, view) =>
+          explainTool(request, snapshot, view, { encoder, stopwatch: UNTIMED }),
+        caller,
+      ),
+    feedback(input, caller = defaultCaller) {
+      const learning = {
+        encoder,
+        onModelError,
+        stopwatch: UNTIMED,
+        store: options.feedbackStore,
+        caller,
+      }
+      return answer(
+        feedbackRequest,
+        input,
+        (request, { snapshot }, view) => takeFeedback(request, snapshot, view, learning),
+        caller,
       )
     },
     listTools: (input, caller) => answer(listRequest, input ?? {}, listTools, caller),

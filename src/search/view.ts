@@ -3,7 +3,7 @@ import { type AccessHooks, type Attributes, type Caller, narrowed } from '../acc
 import { compileRules, type Rules } from '../access/rules.js'
 import { lazy } from '../common/once.js'
 import { toolsCalled } from '../ranking/names.js'
-import { isListed } from '../ranking/top-k.js'
+import { isListed } from '../ranking/postings.js'
 import { allTools, type Snapshot } from '../snapshot/open.js'
 import { noSuchProfile, type Profiles } from '../state/profiles.js'
 import { nameTool } from '../tool/name.js'
@@ -18,9 +18,11 @@ export interface View {
   system: Uint32Array
   /** From the application's providers. */
   provided: NamedTool[]
+  /** What decided the lists, apart from the hook. Absent if the caller's profile is gone. */
+  rules?: Rules
 }
 
-type Sorted = Omit<View, 'provided'>
+type Sorted = Omit<View, 'provided' | 'rules'>
 
 /** Bounds the sorted lists kept for one snapshot: so many, and so many tool numbers in all. */
 const SORTINGS_KEPT = { max: 256, maxSize: 4_000_000 }
@@ -49,7 +51,7 @@ export async function viewOf(
   const { searchable, pinned, system } = sortTools(snapshot, rules)
   const provided = await provide(hooks, caller, attributes, rules)
   const { canAccess } = hooks
-  if (!canAccess) return { searchable, pinned, system, provided }
+  if (!canAccess) return { searchable, pinned, system, provided, rules }
 
   const tools = memoOf(snapshot).tools()
   const allows = (tool: NamedTool) => ask(() => canAccess(tool, caller, attributes))
@@ -63,6 +65,7 @@ export async function viewOf(
     pinned: await allowed(pinned),
     system: await allowed(system),
     provided: provided.filter((_, i) => providedAnswers[i]),
+    rules,
   }
 }
 
@@ -82,7 +85,7 @@ export function selectable({ searchable, pinned }: View): Uint32Array {
 }
 
 /** Undefined when the caller's own profile no longer exists: then it sees nothing. */
-export async function rulesOf(
+async function rulesOf(
   snapshot: Snapshot,
   caller: Caller,
   { profile, purposes, filter }: AccessRequest,

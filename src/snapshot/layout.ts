@@ -1,9 +1,10 @@
 import type { Bytes } from '../common/bytes.js'
 import type { StringTable } from '../common/string-table.js'
-import type { Postings } from '../ranking/postings.js'
+import type { KeywordIndex } from '../ranking/keyword-index.js'
+import type { NameIndex } from '../ranking/names.js'
 import type { VectorTable } from '../ranking/vectors.js'
 import type { Profile } from '../tool/profile.js'
-import { readSections, writeSections } from './sections.js'
+import { readSections, type ViewType, writeSections } from './sections.js'
 
 export interface SnapshotHeader {
   model: string
@@ -11,71 +12,66 @@ export interface SnapshotHeader {
   toolCount: number
   /** Whether any tool has scopes or is a system tool. If not, a plain search reads no card. */
   restricted: boolean
+  /** Every scope that some tool needs. */
+  scopes: string[]
   /** From the config, as name and profile. */
   profiles: [string, Profile][]
 }
 
-/** All that a snapshot holds. Tools are numbered in the order of their names. */
-export interface SnapshotContent {
-  header: SnapshotHeader
+/** All that a snapshot holds besides its header. Tools are numbered in the order of their names. */
+export interface SnapshotArrays {
   vectors: VectorTable
-  keywords: Postings
-  names: Postings
+  priors: Float32Array
+  keywords: KeywordIndex
+  names: NameIndex
   /** Each tool's JSON. */
   definitions: StringTable
   /** One JSON array of every tool's card. */
   cards: Uint8Array
 }
 
-export function encodeSnapshot({
-  header,
-  vectors,
-  keywords,
-  names,
-  definitions,
-  cards,
-}: SnapshotContent): Bytes {
-  const strings = (name: string, { offsets, text }: StringTable) => ({
-    [`${name}.offsets`]: offsets,
-    [`${name}.text`]: text,
-  })
-  const postings = (name: string, { keys, starts, tools, weights }: Postings) => ({
-    ...strings(`${name}.keys`, keys),
-    [`${name}.starts`]: starts,
-    [`${name}.tools`]: tools,
-    [`${name}.weights`]: weights,
-  })
-  return writeSections(header, {
-    'vectors.rows': vectors.rows,
-    'vectors.scales': vectors.scales,
-    ...postings('keywords', keywords),
-    ...postings('names', names),
-    ...strings('definitions', definitions),
-    cards,
-  })
+type LayoutOf<Arrays> = {
+  [Key in keyof Arrays]: Arrays[Key] extends ArrayBufferView
+    ? ViewType<Arrays[Key]>
+    : LayoutOf<Arrays[Key]>
 }
 
-export function decodeSnapshot(bytes: Bytes): SnapshotContent {
+const STRINGS = { offsets: Uint32Array, text: Uint8Array }
+const POSTINGS = { starts: Uint32Array, tools: Uint32Array }
+
+/** Each array is one section, named by its path here: `keywords.terms.offsets`. */
+const LAYOUT: LayoutOf<SnapshotArrays> = {
+  vectors: { rows: Int8Array, scales: Float32Array },
+  priors: Float32Array,
+  keywords: {
+    terms: STRINGS,
+    byTerm: POSTINGS,
+    weights: Float32Array,
+    pairs: Float64Array,
+    byPair: POSTINGS,
+    spellings: STRINGS,
+  },
+  names: { keys: STRINGS, byKey: POSTINGS },
+  definitions: STRINGS,
+  cards: Uint8Array,
+}
+
+export function encodeSnapshot(header: SnapshotHeader, arrays: SnapshotArrays): Bytes {
+  const flatten = (tree: object, prefix: string): [string, ArrayBufferView][] =>
+    Object.entries(tree).flatMap(([key, inner]) =>
+      ArrayBuffer.isView(inner) ? [[prefix + key, inner]] : flatten(inner, `${prefix}${key}.`),
+    )
+  return writeSections(header, Object.fromEntries(flatten(arrays, '')))
+}
+
+export function decodeSnapshot(bytes: Bytes): SnapshotArrays & { header: SnapshotHeader } {
   const { header, read } = readSections<SnapshotHeader>(bytes)
-  const strings = (name: string): StringTable => ({
-    offsets: read(`${name}.offsets`, Uint32Array),
-    text: read(`${name}.text`, Uint8Array),
-  })
-  const postings = (name: string): Postings => ({
-    keys: strings(`${name}.keys`),
-    starts: read(`${name}.starts`, Uint32Array),
-    tools: read(`${name}.tools`, Uint32Array),
-    weights: read(`${name}.weights`, Float32Array),
-  })
-  return {
-    header,
-    vectors: {
-      rows: read('vectors.rows', Int8Array),
-      scales: read('vectors.scales', Float32Array),
-    },
-    keywords: postings('keywords'),
-    names: postings('names'),
-    definitions: strings('definitions'),
-    cards: read('cards', Uint8Array),
-  }
+  const fill = (layout: object, prefix: string): object =>
+    Object.fromEntries(
+      Object.entries(layout).map(([key, inner]) => [
+        key,
+        typeof inner === 'function' ? read(prefix + key, inner) : fill(inner, `${prefix}${key}.`),
+      ]),
+    )
+  return { header, ...(fill(LAYOUT, '') as SnapshotArrays) }
 }

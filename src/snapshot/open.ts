@@ -3,6 +3,7 @@ import { lazy } from '../common/once.js'
 import { stringAt } from '../common/string-table.js'
 import { createScanner } from '../ranking/scanner.js'
 import type { RankingIndex } from '../ranking/score.js'
+import { createSpeller, type Speller } from '../ranking/spelling.js'
 import { vectorAt } from '../ranking/vectors.js'
 import type { Profile } from '../tool/profile.js'
 import type { NamedTool, ToolCard } from '../tool/tool.js'
@@ -12,6 +13,7 @@ import { decodeSnapshot, type SnapshotHeader } from './layout.js'
 export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex {
   id: string
   profiles: ReadonlyMap<string, Profile>
+  spell: Speller
   /** Decodes a fresh copy, which the caller may change. */
   tool(number: number): NamedTool
   /** A tool's unit vector. */
@@ -22,7 +24,7 @@ export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex
 
 /** Parses only the header; the rest stays in `bytes` until it is needed. */
 export function openSnapshot(id: string, bytes: Bytes): Snapshot {
-  const { header, vectors, keywords, names, definitions, cards } = decodeSnapshot(bytes)
+  const { header, vectors, priors, keywords, names, definitions, cards } = decodeSnapshot(bytes)
   const scanner = lazy(() => createScanner(vectors))
   return {
     ...header,
@@ -30,6 +32,8 @@ export function openSnapshot(id: string, bytes: Bytes): Snapshot {
     profiles: new Map(header.profiles),
     keywords,
     names,
+    priors,
+    spell: createSpeller(keywords.terms, keywords.spellings),
     scan: (query, list) => scanner()(query, list),
     tool: (number) => JSON.parse(stringAt(definitions, number)),
     vector: (number) => vectorAt(vectors, number, header.dimensions),

@@ -19,7 +19,7 @@ const ALIGNMENT = 8
 const aligned = (offset: number) => Math.ceil(offset / ALIGNMENT) * ALIGNMENT
 
 type Spans = Record<string, [offset: number, length: number]>
-type ViewType<View> = {
+export type ViewType<View> = {
   new (buffer: ArrayBuffer, offset: number, length: number): View
   BYTES_PER_ELEMENT: number
 }

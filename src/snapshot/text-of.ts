@@ -16,6 +16,7 @@ export function textOf(tool: NamedTool): ToolText {
     aliases,
     examples,
     parameters: parametersOf(tool.inputSchema),
+    requiredCount: Array.isArray(tool.inputSchema.required) ? tool.inputSchema.required.length : 0,
   }
 }
 

@@ -1,7 +1,9 @@
 import { type Bytes, encodeJson } from '../common/bytes.js'
 import { packStrings } from '../common/string-table.js'
-import { indexKeywords } from '../ranking/keywords.js'
+import { indexKeywords } from '../ranking/keyword-index.js'
+import { learn, type Queries } from '../ranking/learning.js'
 import { indexNames } from '../ranking/names.js'
+import { priorsOf } from '../ranking/prior.js'
 import type { ToolText } from '../ranking/tool-text.js'
 import { packVectors, type Quantized } from '../ranking/vectors.js'
 import { qualifiedName } from '../tool/name.js'
@@ -16,10 +18,19 @@ export interface SnapshotInput {
   texts: readonly ToolText[]
   vectors: readonly Quantized[]
   profiles: ReadonlyMap<string, Profile>
+  /** By tool number. */
+  usage: ReadonlyMap<number, Queries>
 }
 
 /** The same input always gives the same bytes. */
-export function writeSnapshot({ model, tools, texts, vectors, profiles }: SnapshotInput): Bytes {
+export function writeSnapshot({
+  model,
+  tools,
+  texts,
+  vectors,
+  profiles,
+  usage,
+}: SnapshotInput): Bytes {
   const dimensions = vectors[0]?.values.length ?? 0
   const spellings = tools.map((tool, i) => [
     tool.name,
@@ -27,15 +38,17 @@ export function writeSnapshot({ model, tools, texts, vectors, profiles }: Snapsh
     qualifiedName(tool),
     texts[i]!.name,
   ])
-  return encodeSnapshot({
-    header: {
-      model,
-      dimensions,
-      toolCount: tools.length,
-      restricted: tools.some((tool) => tool.system || tool.scopes?.length),
-      profiles: [...profiles],
-    },
-    vectors: packVectors(vectors, dimensions),
+  const header = {
+    model,
+    dimensions,
+    toolCount: tools.length,
+    restricted: tools.some((tool) => tool.system || tool.scopes?.length),
+    scopes: [...new Set(tools.flatMap(({ scopes = [] }) => scopes))].sort(),
+    profiles: [...profiles],
+  }
+  return encodeSnapshot(header, {
+    vectors: packVectors(learn(vectors, usage), dimensions),
+    priors: priorsOf(texts, vectors),
     keywords: indexKeywords(texts),
     names: indexNames(spellings),
     definitions: packStrings(tools.map((tool) => JSON.stringify(tool))),

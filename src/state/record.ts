@@ -3,9 +3,9 @@ import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
+import { compareAndSet } from './compare-and-set.js'
 
 const RECORD_KEY = 'record'
-const SWAP_ATTEMPTS = 50
 
 /** Collection spares what was written this recently: a writer may have yet to name it in the record. */
 export const SPARE_MS = 60 * 60 * 1000
@@ -64,12 +64,12 @@ export async function updateRecord(
   store: Store,
   change: (record: StateRecord) => StateRecord | undefined | Promise<StateRecord | undefined>,
 ): Promise<StateRecord | undefined> {
-  for (let attempt = 0; attempt < SWAP_ATTEMPTS; attempt++) {
-    const before = await store.get(RECORD_KEY)
-    const after = await change(parseRecord(store, before) ?? emptyRecord())
-    if (!after || (await store.swap(RECORD_KEY, before, encodeJson(after)))) return after
-  }
-  throw new ToolsiftError('conflict', `Other writers keep changing ${store.location}. Try again.`)
+  let after: StateRecord | undefined
+  await compareAndSet(store, RECORD_KEY, async (before) => {
+    after = await change(parseRecord(store, before) ?? emptyRecord())
+    return after && encodeJson(after)
+  })
+  return after
 }
 
 export function resetRecord(store: Store): Promise<void> {

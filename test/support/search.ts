@@ -15,6 +15,7 @@ export function watchedModel() {
   return {
     id: model.id,
     texts,
+    isWord: model.isWord,
     embed(batch, kind) {
       texts.push(...batch)
       return model.embed(batch, kind)

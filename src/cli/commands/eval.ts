@@ -3,6 +3,7 @@ import type { Evaluation, Miss } from '../../search/evaluate.js'
 import { addCatalogOptions } from '../catalog-options.js'
 import {
   addStoreOptions,
+  encoderOption,
   jsonOption,
   modelOption,
   numberFrom,
@@ -14,6 +15,7 @@ import { showProgress } from '../progress.js'
 
 interface Options extends SearchFlags {
   queries: string
+  usage?: string
   minRecall?: number
 }
 
@@ -24,17 +26,29 @@ export function addEval(program: Command): void {
   const command = program.command('eval').description('measure search quality on labelled queries')
   addCatalogOptions(command)
     .requiredOption('-q, --queries <file>', 'lines of {"query": "…", "tools": ["…"]}')
+    .option(
+      '--usage <file>',
+      'past use to learn from first, in the same form; the store’s feedback is left alone',
+    )
     .option('--min-recall <fraction>', 'exit with 1 if recall@5 is lower', numberFrom(0, 1))
     .addOption(scopesOption())
+    .addOption(encoderOption())
   addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
 }
 
 async function run(options: Options): Promise<void> {
   const { readLabelledQueries } = await import('../labelled-queries.js')
-  const { evaluate } = await import('../../search/evaluate.js')
+  const { evaluate, replayUsage } = await import('../../search/evaluate.js')
+  const { createMemoryStore } = await import('../../store/memory-store.js')
   const { openSearch } = await import('../open.js')
   const queries = await readLabelledQueries(options.queries)
-  const result = await evaluate(await openSearch(options), queries, showProgress)
+  const usage = options.usage && (await readLabelledQueries(options.usage))
+  const search = await openSearch(options, usage ? { feedbackStore: createMemoryStore() } : {})
+  if (usage) {
+    await replayUsage(search, usage, showProgress)
+    await search.reload()
+  }
+  const result = await evaluate(search, queries, showProgress)
 
   const { minRecall } = options
   if (options.json) printJson(result)

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { Catalog } from '../../catalog/catalog.js'
-import type { Finding, Similar } from '../../catalog/lint/index.js'
+import type { Finding } from '../../catalog/lint/index.js'
 import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
 import { addStoreOptions, jsonOption, modelOption, type StoreFlags } from '../options.js'
 import { count, print, printJson, reportWarnings } from '../output.js'
@@ -15,8 +15,6 @@ type Placed = Finding & { place: string }
 
 /** A spec with no descriptions would otherwise bury every other finding. */
 const ADVICE_SHOWN = 10
-/** Enough to see past a tool's own family. */
-const NEAREST = 8
 
 export function addLint(program: Command): void {
   const command = program
@@ -36,8 +34,10 @@ async function run(options: Options, command: Command): Promise<void> {
   const catalog = await loadCatalog(sources)
   reportWarnings(catalog.warnings)
 
-  const similar = options.confusable ? await similarityIn(catalog, options) : undefined
-  const findings = lintTools(catalog.tools, { similar }).map((finding) => ({
+  const found = options.confusable
+    ? await lintWithModel(catalog, options)
+    : lintTools(catalog.tools)
+  const findings = found.map((finding) => ({
     ...finding,
     place: catalog.placeOf(finding.tool),
   }))
@@ -52,20 +52,15 @@ async function run(options: Options, command: Command): Promise<void> {
   if (errors > 0) process.exitCode = 1
 }
 
-/** A snapshot numbers its tools as the catalog does. */
-async function similarityIn(catalog: Catalog, flags: StoreFlags): Promise<Similar> {
+async function lintWithModel(catalog: Catalog, flags: StoreFlags): Promise<Finding[]> {
   const { privateSnapshot } = await import('../../build/private-snapshot.js')
-  const { openParts } = await import('../../library/parts.js')
-  const { topK } = await import('../../ranking/top-k.js')
+  const { lintSnapshot } = await import('../../library/lint-snapshot.js')
+  const { withParts } = await import('../../library/parts.js')
   const { partOptionsOf } = await import('../open.js')
-  const parts = await openParts(await partOptionsOf(flags))
-  const { snapshot } = await privateSnapshot(catalog, 'lint', parts).finally(parts.close)
-  const all = Uint32Array.from(catalog.tools.keys())
-  return (tool) => {
-    const later = all.subarray(tool + 1)
-    const scores = snapshot.scan(snapshot.vector(tool), later)
-    return topK(scores, later, NEAREST).map((index) => ({ index, similarity: scores[index]! }))
-  }
+  const { snapshot } = await withParts(await partOptionsOf(flags), (parts) =>
+    privateSnapshot(async () => catalog, 'lint', parts),
+  )
+  return lintSnapshot(snapshot)
 }
 
 function printFindings(findings: readonly Placed[], all = false): void {

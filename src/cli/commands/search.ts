@@ -1,10 +1,12 @@
 import { type Command, Option } from 'commander'
 import { LIMITS } from '../../common/limits.js'
 import type { SearchReply } from '../../search/reply.js'
+import type { WhyReply } from '../../search/why.js'
 import { FORMATS, type Format } from '../../tool/formats.js'
 import { addCatalogOptions } from '../catalog-options.js'
 import {
   addStoreOptions,
+  encoderOption,
   jsonOption,
   listOption,
   modelOption,
@@ -28,6 +30,8 @@ interface Options extends SearchFlags {
   maxTokens?: number
   format?: Format
   explain?: boolean
+  why?: string
+  url?: string
 }
 
 export function addSearch(program: Command): void {
@@ -60,7 +64,17 @@ export function addSearch(program: Command): void {
       new Option('--format <provider>', 'the shape of definitions in --json').choices(FORMATS),
     )
     .option('--explain', 'show the parts of each score')
+    .option('--why <tool>', 'show one tool’s rank and indexed text, or the rule that hides it')
+    .addOption(
+      new Option('--url <url>', 'ask a running API, with the key in TOOLSIFT_API_KEY').conflicts([
+        'catalog',
+        'store',
+        'stack',
+        'model',
+      ]),
+    )
     .addOption(scopesOption())
+    .addOption(encoderOption())
   addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
 }
 
@@ -86,10 +100,32 @@ async function run(queries: string[], options: Options, command: Command): Promi
     explain,
   }
 
-  const { openSearch } = await import('../open.js')
-  const search = await openSearch(options)
-  if (options.json) printJson(await search.search({ ...request, format }))
+  const search = options.url
+    ? (await import('../remote.js')).connect(options.url, options.scopes)
+    : await (await import('../open.js')).openSearch(options)
+  if (options.why && 'why' in search) {
+    const why = await (search as import('../../search/service.js').LocalService).why({
+      ...request,
+      tool: options.why,
+    })
+    if (options.json) printJson(why)
+    else printWhy(why)
+  } else if (options.json) printJson(await search.search({ ...request, format }))
   else await printReply(await search.search(request))
+}
+
+function printWhy({ tool, notSearched, queries = [], indexed }: WhyReply): void {
+  if (notSearched) print(`${tool} is not searched. ${notSearched}`)
+  for (const { rank, of, score, explain, match } of queries) {
+    const parts = Object.entries(explain).map(([part, value]) => `${part} ${value.toFixed(2)}`)
+    print(
+      `${tool} ranks ${rank} of ${of}, with ${score.toFixed(2)} (${parts.join(', ')}). The query’s match is ${match}.`,
+    )
+  }
+  print('\nIts meaning comes from:')
+  for (const text of indexed.meaning) print(`  ${text.replace(/\s+/g, ' ')}`)
+  print('Its keywords come from:')
+  for (const [field, text] of Object.entries(indexed.keywords)) print(`  ${field}: ${text}`)
 }
 
 async function printReply({
@@ -104,10 +140,10 @@ async function printReply({
     import('../../search/reply.js'),
   ])
   const parts = Object.keys(tools[0]?.explain ?? {})
-  const rows = tools.map(({ name, score, explain = {}, definition }) => [
+  const rows = tools.map(({ name, score, explain = {}, prerequisiteOf, definition }) => [
     name,
     ...[score, ...Object.values<number>(explain)].map((value) => value.toFixed(2)),
-    definition.description,
+    `${prerequisiteOf ? `(needed by ${prerequisiteOf}) ` : ''}${definition.description}`,
   ])
   if (hint) print(hint)
   else printTable(['tool', 'score', ...parts, 'description'], rows)

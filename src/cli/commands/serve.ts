@@ -1,6 +1,12 @@
 import type { Command } from 'commander'
 import { addCatalogOptions } from '../catalog-options.js'
-import { addStoreOptions, modelOption, numberFrom, scopesOption } from '../options.js'
+import {
+  addStoreOptions,
+  encoderOption,
+  modelOption,
+  numberFrom,
+  scopesOption,
+} from '../options.js'
 import type { ServeFlags } from '../server.js'
 
 export function addServe(program: Command): void {
@@ -18,6 +24,7 @@ export function addServe(program: Command): void {
     .option('--keys', 'ask for API keys on loopback too, as behind a proxy')
     .option('--log', 'print a JSON line for each request')
     .addOption(scopesOption())
+    .addOption(encoderOption())
   addStoreOptions(command)
     .addOption(modelOption())
     .action(async (flags: ServeFlags) => (await import('../server.js')).serve(flags))

@@ -1,0 +1,30 @@
+import { post } from './postings.js'
+import { RANKING } from './settings.js'
+import type { ToolText } from './tool-text.js'
+import { dot, type Quantized, unit } from './vectors.js'
+
+/** A small head start or handicap for each tool, whatever the query. */
+export function priorsOf(tools: readonly ToolText[], vectors: readonly Quantized[]): Float32Array {
+  const priors = Float32Array.from(
+    tools,
+    ({ requiredCount }) => -RANKING.requiredPenalty * Math.log1p(requiredCount),
+  )
+  // Within each source: across the whole catalog, a large source would bury a small one.
+  const bySource = new Map<string, number[]>()
+  for (const [tool, { source }] of tools.entries()) post(bySource, source, tool)
+  for (const group of bySource.values()) {
+    const closeness = closenessToCentre(group.map((tool) => vectors[tool]!))
+    const usual = closeness.reduce((sum, value) => sum + value, 0) / group.length
+    for (const [i, tool] of group.entries())
+      priors[tool]! += RANKING.centralityWeight * (closeness[i]! - usual)
+  }
+  return priors
+}
+
+function closenessToCentre(vectors: readonly Quantized[]): number[] {
+  const sum = new Float32Array(vectors[0]!.values.length)
+  for (const { values, scale } of vectors)
+    for (let i = 0; i < sum.length; i++) sum[i]! += scale * values[i]!
+  const centre = unit(sum)
+  return vectors.map(({ values, scale }) => scale * dot(centre, values))
+}

@@ -1,0 +1,57 @@
+import { findString, packStrings, type StringTable, stringAt } from '../common/string-table.js'
+import { termsOf } from './words.js'
+
+const LETTERS = 'abcdefghijklmnopqrstuvwxyz'
+/** A shorter word is one edit away from too many others. */
+const CORRECTABLE = /\b[A-Za-z][a-z]{4,23}\b/g
+const SPELLING = /^[a-z]{4,25}$/
+
+/** Proposes, for each word of a text that no tool has, the catalog's word that it may be a slip for. */
+export type Speller = (text: string) => Map<string, string>
+
+/** A catalog's words: for each first letter, one string of them, the commonest first. */
+export function packSpellings(counts: ReadonlyMap<string, number>): StringTable {
+  const words = [...counts.keys()].filter((word) => SPELLING.test(word))
+  words.sort((a, b) => counts.get(b)! - counts.get(a)! || (a < b ? -1 : 1))
+  return packStrings(
+    [...LETTERS].map((letter) => words.filter((word) => word[0] === letter).join(' ')),
+  )
+}
+
+export function createSpeller(terms: StringTable, spellings: StringTable): Speller {
+  const byLetter: string[][] = []
+  return (text) => {
+    const corrections = new Map<string, string>()
+    for (const typed of new Set(text.match(CORRECTABLE))) {
+      const word = typed.toLowerCase()
+      if (termsOf(word).every((term) => findString(terms, term) >= 0)) continue
+      // People seldom get the first letter wrong.
+      const letter = LETTERS.indexOf(word[0]!)
+      byLetter[letter] ??= stringAt(spellings, letter).split(' ')
+      const meant = byLetter[letter].find((known) => isOneEditApart(word, known))
+      if (meant) corrections.set(word, meant)
+    }
+    return corrections
+  }
+}
+
+export function respell(text: string, corrections: ReadonlyMap<string, string>): string {
+  return text.replace(CORRECTABLE, (typed) => corrections.get(typed.toLowerCase()) ?? typed)
+}
+
+/** One letter added, dropped or changed, or two neighbours swapped. */
+function isOneEditApart(a: string, b: string): boolean {
+  if (Math.abs(a.length - b.length) > 1) return false
+  let start = 0
+  while (start < a.length && a[start] === b[start]) start++
+  let [endA, endB] = [a.length, b.length]
+  while (endA > start && endB > start && a[endA - 1] === b[endB - 1]) {
+    endA--
+    endB--
+  }
+  const longest = Math.max(endA, endB) - start
+  return (
+    longest === 1 ||
+    (longest === 2 && endA === endB && a[start] === b[start + 1] && a[start + 1] === b[start])
+  )
+}

@@ -1,0 +1,80 @@
+import { LIMITS } from '../common/limits.js'
+import type { Match } from '../ranking/match.js'
+import { type Hit, type Query, rank } from '../ranking/rank.js'
+import { scoreSteps } from '../ranking/score.js'
+import { takeInTurns } from '../ranking/top-k.js'
+import type { Snapshot } from '../snapshot/open.js'
+import { prerequisitesOf } from './prerequisites.js'
+
+export interface Choice extends Hit {
+  /** The chosen tool that needs this one first. */
+  prerequisiteOf?: number
+}
+
+export interface ChooseOptions {
+  list: Uint32Array
+  context?: Query
+  limit?: number
+  minScore?: number
+  dropOff?: number
+}
+
+const DEFAULT_LIMIT = 5
+/** Prerequisites fill at most this share of the limit, which leaves room for the runners-up. */
+const PREREQUISITE_SHARE = 0.5
+
+/** Picks the tools for a request. Each query gets its best tool before any gets a second. */
+export function choose(
+  snapshot: Snapshot,
+  queries: readonly Query[],
+  options: ChooseOptions,
+): { match: Match; choices: Choice[] } {
+  const { list, minScore = 0, dropOff = 0 } = options
+  const asked = queries.reduce((sum, { named }) => sum + Math.max(1, named.length), 0)
+  const limit = options.limit ?? Math.min(LIMITS.results, Math.max(DEFAULT_LIMIT, asked))
+  const context = options.context && scoreSteps(snapshot, options.context, list)
+  const ranked = queries.map((query) => rank(snapshot, query, { list, limit, context }))
+  const kept = ranked.map(({ hits }) =>
+    hits.filter(({ score }) => score >= Math.max(minScore, dropOff * hits[0]!.score)),
+  )
+  const choices: Choice[] = takeInTurns(kept, ({ tool }) => tool).slice(0, limit)
+  if (choices.length === 0) return { match: 'none', choices }
+
+  const leaders = kept.map((hits, i) => hits.slice(0, Math.max(1, queries[i]!.named.length)))
+  const needed = leaders.flatMap((hits, i) => {
+    const text = queries[i]!.steps.map((step) => step.text).join(' ')
+    return hits.flatMap(({ tool }) =>
+      prerequisitesOf(snapshot, tool, list, text).map((first) => ({
+        ...ranked[i]!.hitOf(first),
+        prerequisiteOf: tool,
+      })),
+    )
+  })
+  const allStrong = ranked.every(({ match }, i) => match === 'strong' && kept[i]!.length > 0)
+  return {
+    match: allStrong ? 'strong' : 'weak',
+    choices: withPrerequisites(choices, leaders.flat(), needed, limit),
+  }
+}
+
+/** A prerequisite keeps its place if it has one, and otherwise takes that of the last runner-up. */
+function withPrerequisites(
+  choices: Choice[],
+  leaders: readonly Hit[],
+  needed: readonly Choice[],
+  limit: number,
+): Choice[] {
+  const leading = new Set(leaders.map(({ tool }) => tool))
+  const room = Math.min(limit - leading.size, Math.ceil(PREREQUISITE_SHARE * limit))
+  const wanted = takeInTurns(
+    [needed.filter(({ tool }) => !leading.has(tool))],
+    ({ tool }) => tool,
+  ).slice(0, Math.max(0, room))
+  const marked = new Map(wanted.map((choice) => [choice.tool, choice]))
+  const runnersUp = choices.filter(({ tool }) => !leading.has(tool) && !marked.has(tool))
+  const dropped = new Set(runnersUp.slice(Math.max(0, limit - leading.size - marked.size)))
+  const staying = choices
+    .filter((choice) => !dropped.has(choice))
+    .map((choice) => marked.get(choice.tool) ?? choice)
+  return [...new Set([...staying, ...wanted])]
+}

@@ -1,0 +1,99 @@
+import type * as z from 'zod'
+import { compileRules, type Rules, type Verdict } from '../access/rules.js'
+import { ToolsiftError } from '../common/errors.js'
+import type { Match } from '../ranking/match.js'
+import { toolsCalled } from '../ranking/names.js'
+import { isListed } from '../ranking/postings.js'
+import { type Hit, rank } from '../ranking/rank.js'
+import { scoreSteps } from '../ranking/score.js'
+import { keywordFields, vectorParts } from '../ranking/tool-text.js'
+import type { Snapshot } from '../snapshot/open.js'
+import { textOf } from '../snapshot/text-of.js'
+import { cardOf } from '../tool/tool.js'
+import { readRequest, withoutHeld } from './find-tools.js'
+import type { Reading } from './read-queries.js'
+import type { whyRequest } from './request.js'
+import type { View } from './view.js'
+
+/** Why a search does or does not return one tool. */
+export interface WhyReply {
+  tool: string
+  /** The rule that keeps it out of the search, in words. */
+  notSearched?: string
+  /** Otherwise, how it fares on each query. */
+  queries?: { rank: number; of: number; score: number; explain: Hit['parts']; match: Match }[]
+  /** The texts that make its vector, and those that keywords match on. */
+  indexed: { meaning: string[]; keywords: Record<string, string> }
+}
+
+/** Explains any tool in the snapshot, hidden or not, so it is for admins alone. */
+export async function explainTool(
+  request: z.output<typeof whyRequest>,
+  snapshot: Snapshot,
+  view: View,
+  reading: Reading,
+): Promise<WhyReply> {
+  const number = findAny(snapshot, request.tool)
+  const tool = snapshot.tool(number)
+  const text = textOf(tool)
+  const fields = Object.entries(keywordFields(text)).map(
+    ([field, texts]) => [field, texts.join(' ').replace(/\s+/g, ' ').trim()] as const,
+  )
+  const indexed = {
+    meaning: vectorParts(text).map((part) => part.text),
+    keywords: Object.fromEntries(fields.filter(([, words]) => words)),
+  }
+
+  const list = withoutHeld(snapshot, view, request.exclude)(view.searchable)
+  if (!isListed(list, number))
+    return { tool: tool.name, notSearched: ruleAgainst(snapshot, number, view), indexed }
+
+  const read = await readRequest(request, snapshot, list, reading)
+  const context = read.context && scoreSteps(snapshot, read.context, list)
+  const queries = read.queries.map((query) => {
+    const { match, hitOf } = rank(snapshot, query, { list, limit: 1, context })
+    const { score, parts } = hitOf(number)
+    const ahead = list.filter((other) => hitOf(other).score > score).length
+    return { rank: ahead + 1, of: list.length, score, explain: parts, match }
+  })
+  return { tool: tool.name, queries, indexed }
+}
+
+function findAny(snapshot: Snapshot, name: string): number {
+  const called = [...toolsCalled(snapshot.names, name)]
+  const names = called.map((tool) => snapshot.tool(tool).name)
+  const found = called.length === 1 ? called[0] : called[names.indexOf(name)]
+  if (found !== undefined) return found
+  const fault =
+    called.length > 1
+      ? `could be any of ${names.slice(0, 10).join(', ')}`
+      : 'names no tool in the catalog'
+  throw new ToolsiftError('not_found', `${JSON.stringify(name)} ${fault}.`)
+}
+
+function ruleAgainst(
+  snapshot: Snapshot,
+  number: number,
+  { rules, searchable, pinned, system }: View,
+): string {
+  if (!rules) return 'The caller’s profile no longer exists, so it sees nothing.'
+  if (isListed(searchable, number)) return 'The request excludes it.'
+  const tool = snapshot.tool(number)
+  const verdict = compileRules(rules)(cardOf(tool))
+  const isIncluded = isListed(pinned, number) || isListed(system, number)
+  const byHook = 'The application’s canAccess hook hides it.'
+  const reasons: Record<Verdict, string> = {
+    scopes: `It needs scopes that the caller lacks: ${lacking(tool.scopes, rules).join(', ')}.`,
+    profile: 'It is outside the profile.',
+    filter: 'The request’s filter leaves it out.',
+    purposes: `It is a system tool for other purposes: ${tool.purposes?.join(', ')}.`,
+    system: isIncluded ? 'It is a system tool, so it comes in "included".' : byHook,
+    pinned: isIncluded ? 'It is pinned, so it comes in "included".' : byHook,
+    searchable: byHook,
+  }
+  return reasons[verdict]
+}
+
+function lacking(needed: readonly string[] = [], { scopes }: Rules): string[] {
+  return needed.filter((scope) => !scopes.includes(scope))
+}
