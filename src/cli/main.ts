@@ -4,6 +4,7 @@ import { VERSION } from '../common/version.js'
 import { addBuild } from './commands/build.js'
 import { addEval } from './commands/eval.js'
 import { addExport } from './commands/export.js'
+import { addFeedback } from './commands/feedback.js'
 import { addImport } from './commands/import.js'
 import { addInit } from './commands/init.js'
 import { addKeys } from './commands/keys.js'
@@ -37,6 +38,7 @@ for (const add of [
   addKeys,
   addSnapshots,
   addRollback,
+  addFeedback,
   addExport,
   addImport,
 ])
