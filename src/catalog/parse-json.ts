@@ -3,7 +3,6 @@ import stripJsonComments from 'strip-json-comments'
 import { ToolsiftError } from '../common/errors.js'
 import { tooDeep } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
-import { lazy } from '../common/once.js'
 import { type Document, positionsIn } from './document.js'
 
 const LENIENT = { allowTrailingComma: true }
@@ -55,16 +54,21 @@ function tryJson(text: string): unknown {
 }
 
 function documentOf(value: unknown, text: string, file: string, firstLine = 1): Document {
-  const tree = lazy(() => parseTree(text, [], LENIENT))
-  const positionOf = positionsIn(text, file, firstLine)
+  // Made on first use, since JSON Lines has a document for every line.
+  let locate: Document['locate'] | undefined
   return {
     value,
     locate(path) {
-      const root = tree()
-      const node = root && findNodeAtLocation(root, [...path])
-      return positionOf(node?.offset ?? 0)
+      locate ??= locatorOf(text, file, firstLine)
+      return locate(path)
     },
   }
+}
+
+function locatorOf(text: string, file: string, firstLine: number): Document['locate'] {
+  const root = parseTree(text, [], LENIENT)
+  const positionOf = positionsIn(text, file, firstLine)
+  return (path) => positionOf((root && findNodeAtLocation(root, [...path]))?.offset ?? 0)
 }
 
 /** `JSON.parse` does not always say where it failed. This slower parser does. */
