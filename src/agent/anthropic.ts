@@ -62,7 +62,6 @@ export function forAnthropic(toolbox: Toolbox): Adapter<MessageParam, Tool> {
     async respond(messages, options) {
       const turn = read(messages)
       const fixed = (await fixedTools(toolbox, turn.steps)).map(nameOf)
-      await toolbox.definitions(loadedNames(turn.steps))
       return respond(toolbox, turn, options, (answers): MessageParam[] => {
         // A result that holds references may hold no text, so notes follow all the results.
         const notes: TextBlockParam[] = []

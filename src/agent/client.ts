@@ -19,12 +19,6 @@ export interface ClientOptions {
   fetch?: typeof fetch
 }
 
-export interface Client
-  extends Pick<SearchService, 'search' | 'listTools' | 'loadTools' | 'status'> {
-  /** Reports that a query led to a tool's use. It is never retried, so it never counts twice. */
-  feedback(report: { query: string; tool: string }): Promise<{ recorded: boolean }>
-}
-
 const RETRIED = [429, 502, 503, 504]
 const FIRST_WAIT_MS = 200
 /** For a gateway in front of the API, whose errors have no code. */
@@ -47,7 +41,7 @@ export function createClient({
   timeoutMs = 10_000,
   retries = 2,
   fetch: send = (...request) => fetch(...request),
-}: ClientOptions): Client {
+}: ClientOptions): SearchService {
   const base = String(url).trim().replace(/\/+$/, '')
   if (!/^https?:\/\/./i.test(base)) throw invalid('The url must start with https:// or http://.')
 
@@ -94,7 +88,8 @@ export function createClient({
       if (caller) throw invalid('The status is the key’s own, and cannot be narrowed to a caller.')
       return request('status')
     },
-    feedback: (report) => request('feedback', report, 0),
+    // A retry could count one use twice.
+    feedback: async (report, caller) => request('feedback', actingFor(caller, report), 0),
   }
 }
 

@@ -74,8 +74,9 @@ export function defineTool<
   const tool: DefinedTool<Schema, Output, S> = {
     ...fields,
     inputSchema,
-    approval: Boolean(approval),
-    ...(typeof approval === 'function' && { needsApproval: approval }),
+    ...(typeof approval === 'function'
+      ? { approval: false, needsApproval: approval }
+      : { approval: Boolean(approval) }),
     validate: (args) => (isStandard(input) ? check(input, args) : checkAgainst(inputSchema, args)),
     async invoke(args, given): Promise<Awaited<Output>> {
       const { signal } = new AbortController()
@@ -94,12 +95,16 @@ export function exportCatalog(tools: readonly LocalTool<never>[]): { tools: Tool
   return JSON.parse(JSON.stringify({ tools: stated }))
 }
 
-function isStandard(input: InputSchema | undefined): input is StandardSchemaV1 {
-  return input !== undefined && '~standard' in input
+function isStandard(input: unknown): input is StandardSchemaV1 {
+  return '~standard' in Object(input)
 }
 
 function jsonSchemaOf(name: string, input: InputSchema | undefined): JsonSchema {
-  if (!isStandard(input)) return input ?? { type: 'object', properties: {} }
+  if (!input) return { type: 'object', properties: {} }
+  if (!isStandard(input)) {
+    if (!Object.values(input).some(isStandard)) return input
+    throw badTool(name, 'its input is a set of schemas. Make it one, as with z.object({ … }).')
+  }
   const { jsonSchema, vendor } = input['~standard'] as StandardSchemaV1.Props &
     Partial<StandardJSONSchemaV1.Props>
   try {

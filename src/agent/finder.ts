@@ -3,12 +3,10 @@ import type { RunnableTool } from '../call/runnable.js'
 import { ToolError } from '../call/tool-error.js'
 import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
-import type { Reach, ToolboxSearch } from './reach.js'
 import { type Found, foundOf, OUTAGE, SEARCH_TOOL } from './search-tool.js'
+import type { Supply } from './supply.js'
 
-interface FinderOptions {
-  find: Reach<unknown>['find']
-  feedback: ToolboxSearch['feedback']
+interface FinderOptions extends Pick<Supply<unknown>, 'find' | 'feedback'> {
   onError: (error: unknown) => void
 }
 
@@ -21,13 +19,10 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
 
   async function search(texts: readonly string[], context?: string): Promise<Found> {
     const queries = texts.map(shorten)
-    const [first, second] = queries
-    const found = foundOf(await find(second ? queries : first!, context && shorten(context)))
-    for (const { name } of found.tools) {
-      // A reply does not say which query of a list found a tool.
-      if (feedback && !second) foundBy.set(name, first!)
-      else foundBy.delete(name)
-    }
+    const query = queries.length > 1 ? queries : queries[0]!
+    const found = foundOf(await find(query, context && shorten(context)))
+    // A list is reported as one text, in which the search finds the step that was about the tool.
+    if (feedback) for (const { name } of found.tools) foundBy.set(name, queries.join('. '))
     return found
   }
 
@@ -35,7 +30,7 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
     ...SEARCH_TOOL,
     originalName: SEARCH_TOOL.name,
     validate({ query }) {
-      const queries = [query].flat()
+      const queries = listOf(query)
       const usable = queries.every((text) => typeof text === 'string' && text.trim())
       return usable && queries.length > 0 && queries.length <= LIMITS.queries
         ? { input: queries }
@@ -72,10 +67,21 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
       if (query === undefined) return
       foundBy.delete(tool)
       Promise.resolve()
-        .then(() => feedback?.({ query, tool }))
+        .then(() => feedback?.(query, tool))
         .catch(onError)
     },
   }
+}
+
+/** Models sometimes write a list as JSON text. */
+function listOf(query: unknown): unknown[] {
+  try {
+    const list: unknown = typeof query === 'string' && JSON.parse(query)
+    if (Array.isArray(list)) return list
+  } catch {
+    // It is an ordinary query.
+  }
+  return [query].flat()
 }
 
 /** A long message has its request at the start or the end, around something pasted. */

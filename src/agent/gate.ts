@@ -47,8 +47,9 @@ export function createGate<Services>({
     const shown = reference.definition !== undefined
     const own = local.get(reference.name)
     if (own && (!shown || (own.source || undefined) === reference.source)) {
+      if (!withinRules(own)) return undefined
       // An overlay in the catalog can ask for approval, but cannot waive the code's.
-      return withinRules(own) ? { ...own, approval: own.approval || reference.approval } : undefined
+      return reference.approval ? { ...own, approval: true, needsApproval: undefined } : own
     }
     const imported = await upstream?.resolve(reference)
     // The search knows the scopes of a key, which this process may not.

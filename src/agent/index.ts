@@ -15,6 +15,7 @@ export {
   type ToolOptions,
 } from './define-tool.js'
 export type { Step } from './history.js'
+export type { ToolboxOptions } from './options.js'
 export type { ToolboxSearch } from './reach.js'
 export type { Adapter, Turn } from './respond.js'
 export type { ToolboxState } from './shelf.js'
@@ -23,5 +24,4 @@ export {
   type RunOptions,
   type ToolAnswer,
   type Toolbox,
-  type ToolboxOptions,
 } from './toolbox.js'

@@ -83,6 +83,7 @@ export function forOpenAIChat(
 
     async respond(messages, options) {
       const turn = readMessages(messages)
+      // A new process learns here what is loaded, which is what may run in an outage.
       await toolbox.tools(turn.steps)
       return respond(toolbox, turn, options, (answers) =>
         answers.map(({ call, text }) => ({ role: 'tool', tool_call_id: call.id, content: text })),

@@ -1,5 +1,5 @@
-import type { RunnableTool } from '../call/runnable.js'
-import { hasCode } from '../common/errors.js'
+import type { RunnableTool, ToolReference } from '../call/runnable.js'
+import { hasCode, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { ListReply, ToolResult } from '../search/reply.js'
 import type { ListRequest } from '../search/request.js'
@@ -7,17 +7,19 @@ import type { SearchService } from '../search/service.js'
 import type { ToolSpec } from '../tool/formats.js'
 import type { Gate, GateOptions } from './gate.js'
 import type { Hits } from './search-tool.js'
+import type { ToolboxState } from './shelf.js'
 
 /** What a toolbox needs of a search. The in-process one and the HTTP client both fit. */
-export interface ToolboxSearch extends Pick<SearchService, 'search' | 'listTools' | 'loadTools'> {
-  feedback?(report: { query: string; tool: string }): unknown
-}
+export type ToolboxSearch = Pick<SearchService, 'search' | 'listTools' | 'loadTools'> &
+  Partial<Pick<SearchService, 'feedback'>>
 
 export interface ReachOptions<Services> extends GateOptions<Services> {
   /** Keeps to this profile of the search. Default: none. */
   profile?: string
   /** The most tools that one search loads. Default: 5, or one for each query if that is more. */
   limit?: number
+  /** From an earlier toolbox's `state()`. Default: the messages alone say what is loaded. */
+  state?: ToolboxState
 }
 
 /** The most that a filter's list, and a page of tools, may hold. */
@@ -42,12 +44,17 @@ export type Reach<Services> = ReturnType<typeof createReach<Services>>
 export function createReach<Services>(
   search: ToolboxSearch,
   gate: Gate<Services>,
-  { upstream, caller, profile, purposes, attributes, limit }: ReachOptions<Services>,
+  { upstream, caller, profile, purposes, attributes, limit, state }: ReachOptions<Services>,
 ) {
   const access = { profile, purposes, attributes }
   const sources = [...(upstream?.sources ?? [])]
   /** The search's last word on each name, for use in an outage. Undefined: missing or hidden. */
   const lastSeen = new Map<string, ToolResult | undefined>()
+
+  function referenceTo(name: string): ToolReference | undefined {
+    if (lastSeen.has(name)) return lastSeen.get(name)
+    return state?.guarded.includes(name) ? { name, approval: true } : { name }
+  }
 
   async function offer<Result extends ToolResult>(results: readonly Result[]) {
     const offers = results.map(async (result) => {
@@ -80,9 +87,7 @@ export function createReach<Services>(
       () => names,
       (error) => (isRefusal(error) ? Promise.reject(error) : names.filter(loaded)),
     )
-    return gate.openAll(
-      asked.flatMap((name) => (lastSeen.has(name) ? (lastSeen.get(name) ?? []) : { name })),
-    )
+    return gate.openAll(asked.flatMap((name) => referenceTo(name) ?? []))
   }
 
   async function listImported(request: ListRequest): Promise<ListReply> {
@@ -103,9 +108,16 @@ export function createReach<Services>(
       offers = (await offer((await ask(LIMITS.results)).tools)).slice(0, reply.tools.length)
     }
     const best = offers[0]?.result.name
+    if (!best && reply.degraded?.includes('model_unavailable')) {
+      throw new ToolsiftError(
+        'model_unavailable',
+        'The search had only keywords, and found nothing.',
+      )
+    }
     const tools = offers.map(({ result, spec }) => ({
       spec,
-      prerequisiteOf: (result as { prerequisiteOf?: string }).prerequisiteOf,
+      // It names no tool that the model is not offered.
+      prerequisiteOf: offers.find((it) => it.spec.name === result.prerequisiteOf)?.spec.name,
     }))
     // The search's confidence was in its own best tool.
     return { match: !best ? 'none' : best === reply.tools[0]!.name ? reply.match : 'weak', tools }
@@ -117,6 +129,9 @@ export function createReach<Services>(
     open,
     offer,
     listImported,
+    feedback: (query: string, tool: string) =>
+      search.feedback?.({ ...access, query, tool }, caller),
+    isGuarded: (name: string) => referenceTo(name)?.approval === true,
     /** Pinned, system and provided tools. */
     async included(): Promise<ToolResult[]> {
       const request = { ...access, query: NO_TOOL, filter: { names: [NO_TOOL] } }

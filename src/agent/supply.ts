@@ -4,8 +4,7 @@ import type { ToolSpec } from '../tool/formats.js'
 import type { Gate } from './gate.js'
 import { createReach, isRefusal, type ReachOptions, type ToolboxSearch } from './reach.js'
 import type { Hits } from './search-tool.js'
-import type { ToolboxState } from './shelf.js'
-import { type Survey, survey, surveyAlone, unknownToolsMessage } from './survey.js'
+import { type Survey, survey, surveyAlone } from './survey.js'
 
 /** Where a toolbox's tools come from: a search, or its own code alone. */
 export interface Supply<Services> {
@@ -18,14 +17,18 @@ export interface Supply<Services> {
   ): Promise<RunnableTool<Services>[]>
   /** All that `find` could give. In an outage, those known so far. */
   everything(): Promise<ToolSpec[]>
+  feedback?(query: string, tool: string): unknown
+  /** Whether the catalog asks approval for a tool. */
+  isGuarded(name: string): boolean
 }
 
 interface SupplyOptions<Services> extends ReachOptions<Services> {
   search?: ToolboxSearch
   bypass?: number
-  state?: ToolboxState
   onError: (error: unknown) => void
 }
+
+const NAMES_SHOWN = 5
 
 /** A server makes a toolbox for each request, and should hear of an unknown tool once. */
 const reported = new WeakMap<ToolboxSearch, Set<string>>()
@@ -34,14 +37,8 @@ export async function openSupply<Services>(
   gate: Gate<Services>,
   options: SupplyOptions<Services>,
 ): Promise<Supply<Services>> {
-  const { search, upstream, bypass = 8, state, onError } = options
-  if (!options.tools && !upstream) {
-    throw new ToolsiftError(
-      'invalid_request',
-      'A toolbox needs tools or upstream, or it can run nothing.',
-    )
-  }
-  if (!search) return ownTools(gate, options)
+  const { search, bypass = 8, state, onError } = options
+  if (!search) return ownTools(gate)
   const reach = createReach(search, gate, options)
 
   const surveyed = await survey(reach, gate, bypass).catch(async (error): Promise<Survey> => {
@@ -51,16 +48,7 @@ export async function openSupply<Services>(
     return { ...alone, included: state?.included ?? alone.included }
   })
 
-  const { unknown } = surveyed
-  const fault = (names: string[]) =>
-    new ToolsiftError('invalid_catalog', unknownToolsMessage(names))
-  if (!upstream && unknown.length > 0 && unknown.length === gate.local.length) throw fault(unknown)
-  const before = reported.get(search) ?? new Set()
-  const news = unknown.filter((name) => !before.has(name))
-  if (news.length > 0) {
-    reported.set(search, new Set([...before, ...news]))
-    onError(fault(news))
-  }
+  reportUnknown(surveyed.unknown, gate.local.length, search, options)
 
   async function everything(): Promise<ToolSpec[]> {
     const specs = new Map(surveyed.local.map((spec) => [spec.name, spec]))
@@ -78,23 +66,36 @@ export async function openSupply<Services>(
     return [...specs.values()]
   }
 
-  return { survey: surveyed, find: reach.find, open: reach.open, everything }
+  return { ...reach, survey: surveyed, everything }
 }
 
-async function ownTools<Services>(
-  gate: Gate<Services>,
-  { upstream, profile, caller }: ReachOptions<Services>,
-): Promise<Supply<Services>> {
-  if (upstream || profile || caller?.profile) {
-    throw new ToolsiftError(
-      'invalid_request',
-      'A toolbox with upstream or a profile needs a search.',
-    )
-  }
+/** A hidden tool looks like a missing one, so this throws only if nothing at all is left. */
+function reportUnknown(
+  unknown: string[],
+  localCount: number,
+  search: ToolboxSearch,
+  { upstream, onError }: Pick<SupplyOptions<unknown>, 'upstream' | 'onError'>,
+): void {
+  if (unknown.length === 0) return
+  if (unknown.length === localCount && !upstream) throw unknownTools(unknown)
+  const before = reported.get(search) ?? new Set()
+  const news = unknown.filter((name) => !before.has(name))
+  reported.set(search, new Set([...before, ...news]))
+  if (news.length > 0) onError(unknownTools(news))
+}
+
+function unknownTools(names: readonly string[]): ToolsiftError {
+  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : ''
+  const message = `The search does not show these tools, so they cannot be found or called: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}. Unless they are hidden on purpose, pass them to createToolSearch({ tools }), or publish exportCatalog(tools).`
+  return new ToolsiftError('invalid_catalog', message)
+}
+
+async function ownTools<Services>(gate: Gate<Services>): Promise<Supply<Services>> {
   return {
     survey: await surveyAlone(gate, false),
     find: async () => ({ match: 'none', tools: [] }),
     open: (names) => gate.openAll(names.map((name) => ({ name }))),
     everything: async () => [],
+    isGuarded: () => false,
   }
 }

@@ -19,8 +19,6 @@ export interface Survey {
   unknown: string[]
 }
 
-const NAMES_SHOWN = 5
-
 export async function survey<Services>(
   reach: Reach<Services>,
   gate: Gate<Services>,
@@ -61,11 +59,6 @@ export async function surveyAlone<Services>(
   const tools = await gate.openAll(gate.local.map(({ name }) => ({ name })))
   const included = tools.filter(({ system }) => system || !searches).map(specOf)
   return { included, local: [], searches, topics: [], moreTopics: false, unknown: [] }
-}
-
-export function unknownToolsMessage(faults: readonly string[]): string {
-  const more = faults.length > NAMES_SHOWN ? ` and ${faults.length - NAMES_SHOWN} more` : ''
-  return `The search does not show these tools, so they cannot be found or called: ${faults.slice(0, NAMES_SHOWN).join(', ')}${more}. Unless they are hidden on purpose, pass them to createToolSearch({ tools }), or publish exportCatalog(tools).`
 }
 
 function describeUnknown(tool: NamedTool, results: readonly ToolResult[]): string {

@@ -1,5 +1,5 @@
 import type { ApprovalOptions, ApprovalRequest } from '../call/approval.js'
-import { type CallPathOptions, createCallPath, type ToolCall } from '../call/call-path.js'
+import { createCallPath, type ToolCall } from '../call/call-path.js'
 import type { FailureCode, Finished, Pending } from '../call/outcome.js'
 import { toText } from '../call/to-text.js'
 import { onceItSucceeds } from '../common/once.js'
@@ -8,33 +8,11 @@ import { SAFE_NAME } from '../tool/name.js'
 import { createFinder } from './finder.js'
 import { createGate } from './gate.js'
 import type { Step } from './history.js'
-import { type ReachOptions, specOf, type ToolboxSearch } from './reach.js'
+import { checkOptions, type ToolboxOptions } from './options.js'
+import { specOf } from './reach.js'
 import { type Found, instructionsFor, SEARCH_TOOL, writeFound } from './search-tool.js'
 import { createShelf, type ToolboxState } from './shelf.js'
 import { openSupply } from './supply.js'
-
-export interface ToolboxOptions<Services>
-  extends ReachOptions<NoInfer<Services>>,
-    Pick<CallPathOptions<NoInfer<Services>, string>, 'middleware' | 'timeoutMs'> {
-  /** Must hold `tools` too. Default: no search, and the model is given every tool. */
-  search?: ToolboxSearch
-  /** What tools get as `services`. Default: an empty object. */
-  services?: Services
-  /** `up-front` also loads tools for the user's message before the model is called. Default: `on-demand`. */
-  find?: 'on-demand' | 'up-front'
-  /** With this many tools or fewer, all are given and there is no search. 0 is off. Default: 8. */
-  bypass?: number
-  /** Past this many, the loaded tool that has gone longest unused gives way. Default: 64. */
-  maxLoaded?: number
-  /** A longer result is cut, with a notice. Default: 50,000. */
-  maxResultCharacters?: number
-  /** From an earlier toolbox's `state()`. Default: the messages alone say what is loaded. */
-  state?: ToolboxState
-  /** Tells the search which query led to a tool's use, which sends it the query. Default: false. */
-  feedback?: boolean
-  /** Hears of each error that the model is not shown. Default: `console.error`. */
-  onError?: (error: unknown, call?: ToolCall) => void
-}
 
 export interface RunOptions extends ApprovalOptions {
   signal?: AbortSignal
@@ -85,6 +63,7 @@ type Admitted = Pending | { status: 'ready'; finish(): Promise<ToolAnswer> }
 export async function createToolbox<Services = object>(
   options: ToolboxOptions<Services>,
 ): Promise<Toolbox> {
+  checkOptions(options)
   const { search, caller, attributes, state, maxLoaded = 64, maxResultCharacters } = options
   const { onError = logError } = options
   const supply = await openSupply(createGate(options), { ...options, onError })
@@ -92,7 +71,7 @@ export async function createToolbox<Services = object>(
 
   const finder = createFinder({
     find: supply.find,
-    feedback: options.feedback ? (report) => search?.feedback?.(report) : undefined,
+    feedback: options.feedback ? supply.feedback : undefined,
     onError,
   })
   const shelf = createShelf({
@@ -103,7 +82,8 @@ export async function createToolbox<Services = object>(
     route: searches && options.find === 'up-front' ? finder.route : undefined,
   })
   const path = createCallPath<Services, string>({
-    ...options,
+    middleware: options.middleware,
+    timeoutMs: options.timeoutMs,
     services: options.services ?? ({} as Services),
     find: async (name) =>
       SAFE_NAME.test(name) ? (await supply.open([name], shelf.has))[0] : undefined,
@@ -134,7 +114,11 @@ export async function createToolbox<Services = object>(
 
   return {
     instructions: searches ? instructionsFor(topics, moreTopics) : '',
-    state: shelf.state,
+    state() {
+      const held = shelf.state()
+      const names = [...held.included, ...held.loaded].map(({ name }) => name)
+      return { ...held, guarded: names.filter(supply.isGuarded) }
+    },
     definitions: shelf.definitions,
     tools: async (history = []) => [
       ...(searches ? [SEARCH_TOOL] : []),

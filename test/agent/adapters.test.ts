@@ -84,8 +84,8 @@ describe.each(Object.entries({ ...FIXED, ...GROWING }))('%s', (name, run) => {
 
   it('says when nothing fits, and when arguments are wrong', async () => {
     const { world, goOn } = await afterWeather()
-    const moves = [find('zxqv wvut'), { get_weather: { city: 5 } }, 'Sorry.']
-    const { text } = await goOn(world.toolbox, 'qqq', ...moves)
+    const moves = [find('rotate database credentials'), { get_weather: { city: 5 } }, 'Sorry.']
+    const { text } = await goOn(world.toolbox, 'Rotate the database credentials.', ...moves)
     expect(text).toContain('No tool fits')
     expect(text).toContain('city: Invalid input')
   })
