@@ -31,7 +31,7 @@ import { startUpstash } from '../test/support/redis.js'
 const [datasets = '../shared/datasets'] = process.argv.slice(2)
 const SIZES = [4076, 10_000]
 const ROUNDS = 11
-const WARM_SEARCHES = 500
+const WARM_SEARCHES = 300
 const QUERY = 'refund the last invoice'
 
 const BARE_SCRIPT = `
@@ -118,7 +118,7 @@ async function coldStarts(fn: LambdaOptions, key: string) {
 
 /** Queries that the instance has not seen, each timed from the event to the answer. */
 async function warmSearches(fn: LambdaOptions, key: string) {
-  const queries = readLines('seal-tools', 'queries.jsonl').slice(0, WARM_SEARCHES)
+  const queries = readLines('metatool', 'queries.jsonl').slice(0, WARM_SEARCHES)
   const instance = await startLambda(fn)
   await search(instance, key, QUERY)
   upstash.commands.length = 0
