@@ -35,7 +35,7 @@ export const searchReply = z.strictObject({
 })
 
 export const listReply = z.strictObject({
-  tools: z.array(tool),
+  tools: z.array(tool.extend({ tags: names.optional() })),
   total: z.int(),
   nextCursor: z.string().optional(),
   ...end,
@@ -52,6 +52,7 @@ export const statusReply = z.strictObject({
   model: z.string(),
   tools: z.int(),
   sources: z.array(z.strictObject({ name: z.string(), tools: z.int() })),
+  tokens: z.int().describe('About what all these tools would cost in a prompt.'),
   ...end,
 })
 

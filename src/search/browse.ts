@@ -1,6 +1,8 @@
 import type * as z from 'zod'
 import { VERSION } from '../common/version.js'
-import type { Format } from '../tool/formats.js'
+import type { Snapshot } from '../snapshot/open.js'
+import { type Format, toDefinition } from '../tool/formats.js'
+import { estimateTokens } from '../tool/tokens.js'
 import type { NamedTool } from '../tool/tool.js'
 import { type ListReply, type LoadReply, replyEnd, type StatusReply, toResult } from './reply.js'
 import type { listRequest, loadRequest } from './request.js'
@@ -15,9 +17,10 @@ export function listTools(
 ): ListReply<Format> {
   const all = selectable(view)
   const rest = cursor ? all.filter((tool) => snapshot.cards()[tool]!.name > cursor) : all
-  const tools = Array.from(rest.subarray(0, limit), (tool) =>
-    toResult(snapshot.tool(tool), format, detail),
-  )
+  const tools = Array.from(rest.subarray(0, limit), (number) => {
+    const tool = snapshot.tool(number)
+    return { ...toResult(tool, format, detail), ...(tool.tags && { tags: tool.tags }) }
+  })
   return {
     tools,
     total: all.length,
@@ -57,6 +60,19 @@ export function statusOf({ snapshot, degraded }: Served, view: View): StatusRepl
     model: snapshot.model,
     tools: visible.length,
     sources: [...counts].map(([name, tools]) => ({ name, tools })),
+    tokens: tokensOf(snapshot, visible),
     ...replyEnd(snapshot.id, degraded),
   }
+}
+
+const tokenCounts = new WeakMap<Snapshot, Uint32Array>()
+
+/** Decodes each definition once for each snapshot, however many callers ask. */
+function tokensOf(snapshot: Snapshot, tools: Uint32Array): number {
+  const counts = tokenCounts.get(snapshot) ?? new Uint32Array(snapshot.toolCount)
+  tokenCounts.set(snapshot, counts)
+  return tools.reduce((sum, tool) => {
+    counts[tool] ||= estimateTokens(toDefinition(snapshot.tool(tool), 'mcp'))
+    return sum + counts[tool]
+  }, 0)
 }

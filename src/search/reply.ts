@@ -38,6 +38,10 @@ export interface FoundTool<F extends Format = 'mcp'> extends ToolResult<F> {
   explain?: Hit['parts']
 }
 
+export interface ListedTool<F extends Format = 'mcp'> extends ToolResult<F> {
+  tags?: string[]
+}
+
 interface Reply {
   snapshot: string
   degraded?: Degraded[]
@@ -53,7 +57,7 @@ export interface SearchReply<F extends Format = 'mcp'> extends Reply {
 }
 
 export interface ListReply<F extends Format = 'mcp'> extends Reply {
-  tools: ToolResult<F>[]
+  tools: ListedTool<F>[]
   total: number
   /** Absent on the last page. */
   nextCursor?: string
@@ -70,6 +74,8 @@ export interface StatusReply extends Reply {
   /** How many tools the caller can see, in all and by source. */
   tools: number
   sources: { name: string; tools: number }[]
+  /** About what all their definitions would cost in a prompt, in the MCP format. */
+  tokens: number
 }
 
 export function toResult<F extends Format>(

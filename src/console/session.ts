@@ -1,0 +1,28 @@
+import type { History, NamedProfile } from '../admin/admin.js'
+import { hasCode } from '../common/errors.js'
+import type { StatusReply } from '../search/reply.js'
+import { ask } from './api.js'
+
+/** What every view starts from. */
+export interface Session {
+  status: StatusReply
+  /** Names alone, unless the key is an admin's. */
+  profiles: (Pick<NamedProfile, 'name'> & Partial<NamedProfile>)[]
+  isAdmin: boolean
+  history?: History
+}
+
+export async function loadSession(signal: AbortSignal): Promise<Session> {
+  const status = await ask<StatusReply>('status', { signal })
+  // Search outlives the store, so the page must too.
+  const [listed, history] = await Promise.allSettled([
+    ask<Pick<Session, 'profiles'>>('profiles', { signal }),
+    ask<History>('snapshots', { signal }),
+  ])
+  return {
+    status,
+    profiles: listed.status === 'fulfilled' ? listed.value.profiles : [],
+    isAdmin: history.status === 'fulfilled' || !hasCode(history.reason, 'forbidden'),
+    history: history.status === 'fulfilled' ? history.value : undefined,
+  }
+}
