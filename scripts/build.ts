@@ -1,3 +1,4 @@
+import './build-console.js'
 import './build-kernel.js'
 import { execSync } from 'node:child_process'
 import { chmod, rm } from 'node:fs/promises'
