@@ -1,0 +1,72 @@
+import { ToolsiftError } from '../common/errors.js'
+import { findString } from '../common/string-table.js'
+import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
+import { rarityOf } from '../ranking/keyword-index.js'
+import { postingsAt } from '../ranking/postings.js'
+import type { Calibration } from '../ranking/settings.js'
+import { lengthOf } from '../ranking/vectors.js'
+import { runsOf, termsOfRun, wordsOfRun } from '../ranking/words.js'
+import type { Snapshot } from '../snapshot/open.js'
+import type { QueryEncoder } from './query-encoder.js'
+
+/** A sum of tokens lies further from every tool than the model's own vector does. */
+const TABLE_CALIBRATION: Calibration = { keywordWeight: 1, noneBelow: 0.17, weakBelow: 0.3 }
+/** How much a word's rarity in the catalog counts. At 0 every word weighs the same. */
+const RARITY_POWER = 0.25
+/** A word's later pieces, such as its ending, mean less than its first. */
+const LATER_PIECE_WEIGHT = 0.5
+const NUMBER = /^\d+$/
+
+/** Encodes a query as a weighted sum of its tokens' rows, with no inference. */
+export function createTableEncoder(table: TokenTable): QueryEncoder {
+  return {
+    calibration: TABLE_CALIBRATION,
+    isWord: async (word) => rowOf(table, word) >= 0,
+    async encode(texts, snapshot) {
+      if (snapshot.model === table.model) return texts.map((it) => sumTokens(it, table, snapshot))
+      const message = `The token table is for the model "${table.model}", and the snapshot for "${snapshot.model}".`
+      throw new ToolsiftError('invalid_model', message)
+    },
+  }
+}
+
+/** All zeros if the table has no token of the text, which leaves the ranking to keywords. */
+function sumTokens(text: string, table: TokenTable, snapshot: Snapshot): Float32Array {
+  const words = wordsIn(text, table)
+  const weights = words.map((word) => weightOf(word, snapshot))
+  // "Who am I?" has only words that say nothing elsewhere.
+  if (!weights.some(Boolean)) weights.fill(1)
+
+  const sum = new Float32Array(table.dimensions)
+  words.forEach((word, i) => {
+    if (weights[i] === 0) return
+    piecesOf(table, word).forEach((row, piece) => {
+      addRow(sum, table.rows, row, weights[i]! * (piece > 0 ? LATER_PIECE_WEIGHT : 1))
+    })
+  })
+  const scale = 1 / (lengthOf(sum) || 1)
+  for (let i = 0; i < sum.length; i++) sum[i]! *= scale
+  return sum
+}
+
+/** `getUser` is two words, and `YouTube`, which the model knows, is one. */
+function wordsIn(text: string, table: TokenTable): string[] {
+  const words: string[] = []
+  for (const run of runsOf(text)) {
+    const parts = wordsOfRun(run)
+    if (parts.length > 1 && rowOf(table, parts.join('')) >= 0) words.push(parts.join(''))
+    else words.push(...parts)
+  }
+  return words
+}
+
+function weightOf(word: string, { keywords, toolCount }: Snapshot): number {
+  const [term] = termsOfRun(word)
+  if (term === undefined || NUMBER.test(word)) return 0
+  const holders = postingsAt(keywords.byTerm, findString(keywords.terms, term))
+  return rarityOf(holders.length, toolCount) ** RARITY_POWER
+}
+
+function addRow(sum: Float32Array, rows: Int8Array, row: number, weight: number): void {
+  for (let i = 0, at = row * sum.length; i < sum.length; i++, at++) sum[i]! += weight * rows[at]!
+}
