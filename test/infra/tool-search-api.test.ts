@@ -157,7 +157,7 @@ describe('ToolSearchApi', () => {
   )
 
   it('excuses none of the user’s own resources from cdk-nag', () => {
-    expect(() => synth((stack) => void new Bucket(stack, 'Unlogged'))).toThrow(/Validation failed/i)
+    expect(() => synth((stack) => void new Bucket(stack, 'Unlogged'))).toThrow(/AwsSolutions-S1/)
   })
 
   it('refuses a second API in one stack', () => {
