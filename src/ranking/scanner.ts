@@ -1,4 +1,3 @@
-import { lazy } from '../common/once.js'
 import { KERNEL } from './kernel.generated.js'
 import { quantizeInto, type VectorTable } from './vectors.js'
 
@@ -9,7 +8,12 @@ import { quantizeInto, type VectorTable } from './vectors.js'
 export type Scanner = (query: Float32Array, list: Uint32Array) => Float32Array
 
 const PAGE_BYTES = 65_536
-const kernel = lazy(() => new WebAssembly.Module(KERNEL))
+let kernel: WebAssembly.Module | undefined
+
+/** For a runtime that may import WebAssembly but not compile it. Call it before the first search. */
+export function provideKernel(compiled: WebAssembly.Module): void {
+  kernel = compiled
+}
 
 /** Copies the vectors into WebAssembly memory, once, for exact SIMD scans. */
 export function createScanner({ rows, scales }: VectorTable): Scanner {
@@ -20,8 +24,9 @@ export function createScanner({ rows, scales }: VectorTable): Scanner {
   const listAt = scalesAt + 4 * count
   const scoresAt = listAt + 4 * count
 
+  kernel ??= new WebAssembly.Module(KERNEL)
   const memory = new WebAssembly.Memory({ initial: Math.ceil((scoresAt + 4 * count) / PAGE_BYTES) })
-  const scan = new WebAssembly.Instance(kernel(), { env: { memory } }).exports.scan as (
+  const scan = new WebAssembly.Instance(kernel, { env: { memory } }).exports.scan as (
     ...args: number[]
   ) => void
   new Int8Array(memory.buffer).set(rows)

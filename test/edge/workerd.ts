@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { readFileSync, writeFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import type { Readable } from 'node:stream'
+import { parse } from 'jsonc-parser'
+
+export interface RunningWorker {
+  url: string
+  pid: number
+  /** All that the Worker and the runtime have logged. */
+  log(): string
+  stop(): Promise<void>
+}
+
+export const WRANGLER_FILE = join(import.meta.dirname, '../../functions/edge/wrangler.jsonc')
+const WORKERD: string = createRequire(import.meta.url)('workerd').default
+const MODULES = { 'worker.js': 'esModule', 'scan.wasm': 'wasm', 'token-table.bin': 'data' }
+
+/** Serves a built Worker in workerd, as `wrangler.jsonc` sets it up. It can reach only loopback. */
+export async function startWorker(
+  folder: string,
+  variables: Record<string, string> = {},
+  modules: Record<string, string> = MODULES,
+): Promise<RunningWorker> {
+  const { compatibility_date: date, vars } = parse(readFileSync(WRANGLER_FILE, 'utf8'))
+  const list = (entries: object, field: (name: string, value: string) => string) =>
+    Object.entries(entries).map(([name, value]) => `(name = "${name}", ${field(name, value)})`)
+  const config = join(folder, `${crypto.randomUUID()}.capnp`)
+  writeFileSync(
+    config,
+    `using Workerd = import "/workerd/workerd.capnp";
+    const config :Workerd.Config = (
+      services = [
+        (name = "main", worker = (
+          compatibilityDate = "${date}",
+          modules = [${list(modules, (name, type) => `${type} = embed "${name}"`)}],
+          bindings = [${list({ ...vars, ...variables }, (_, text) => `text = ${JSON.stringify(text)}`)}],
+        )),
+        (name = "internet", network = (allow = ["127.0.0.1/32"])),
+      ],
+      sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")],
+    );`,
+  )
+
+  const child = spawn(WORKERD, ['serve', config, '--control-fd=3'], {
+    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
+  })
+  let log = ''
+  for (const stream of [child.stdout!, child.stderr!]) stream.on('data', (text) => (log += text))
+  const ended = once(child, 'close')
+  const [ready] = await Promise.race([once(child.stdio[3] as Readable, 'data'), ended])
+  if (!Buffer.isBuffer(ready)) throw new Error(`workerd did not start:\n${log}`)
+
+  return {
+    url: `http://127.0.0.1:${JSON.parse(ready.toString()).port}`,
+    pid: child.pid!,
+    log: () => log,
+    async stop() {
+      child.kill('SIGKILL')
+      await ended
+    },
+  }
+}
