@@ -1,6 +1,7 @@
 import type { Hono } from 'hono'
 import type { AccessHooks, Caller } from '../access/caller.js'
 import { createAdmin } from '../admin/admin.js'
+import { onceItSucceeds } from '../common/once.js'
 import type { Embedder } from '../embedding/embedder.js'
 import { type AppOptions, createApp } from '../http/app.js'
 import { localOnly, withCredentials } from '../http/authenticate.js'
@@ -45,7 +46,7 @@ export type Api = Hono<AppEnv> & {
   warmUp(): Promise<void>
 }
 
-/** The whole service over a store: search, keys, profiles and administration. Web-standard APIs only. */
+/** The whole service over a store: search, MCP, keys, profiles and administration. Web-standard APIs only. */
 export function createApi(options: ApiOptions): Api {
   const {
     store,
@@ -79,10 +80,14 @@ export function createApi(options: ApiOptions): Api {
   })
   const lint = async (snapshot: Snapshot) =>
     (await import('./lint-snapshot.js')).lintSnapshot(snapshot)
+  const openMcp = onceItSucceeds(async () =>
+    (await import('../mcp/search-endpoint.js')).createSearchEndpoint(search, onError),
+  )
 
   const app = createApp({
     ...options,
     search,
+    mcp: async (request, caller) => (await openMcp())(request, caller),
     admin: createAdmin({ follower, served, storedProfiles, why: search.why, lint }),
     authenticate: keyless
       ? localOnly(() => localCaller(keyless.scopes))

@@ -1,0 +1,96 @@
+import type { CallToolResult } from '@modelcontextprotocol/server'
+import type { Caller } from '../access/caller.js'
+import { type CallPathOptions, createCallPath } from '../call/call-path.js'
+import type { RunnableTool } from '../call/runnable.js'
+import { toText } from '../call/to-text.js'
+import { ToolError } from '../call/tool-error.js'
+import { isReadOnly } from '../tool/tool.js'
+import type { HttpReply } from '../upstream/http-reply.js'
+import { createConfirmer, needsConfirmation } from './confirm.js'
+import { errorResult, type McpTool, textResult } from './server.js'
+
+export interface CallToolsOptions
+  extends Pick<CallPathOptions<unknown, unknown>, 'timeoutMs' | 'onError'> {
+  /** The tool, if this caller may see it now. It may throw a `ToolError`. */
+  find(name: string, caller: Caller): Promise<RunnableTool | undefined>
+  /** Where an overlay goes, as it reads after "add this line". */
+  whereToAllow(): string
+}
+
+export const CALL_READ_TOOL = 'call_read_tool'
+export const CALL_TOOL = 'call_tool'
+
+const inputSchema: McpTool['definition']['inputSchema'] = {
+  type: 'object',
+  properties: {
+    name: { type: 'string', description: 'As the search gave it.' },
+    arguments: {
+      type: 'object',
+      description: 'As the tool’s inputSchema describes them.',
+      additionalProperties: true,
+    },
+  },
+  required: ['name'],
+}
+
+const DATA_URL = /^data:(([a-z]+)\/[\w.+-]+)[^,]*;base64,([\w+/=]*)$/
+
+/** `call_read_tool` and `call_tool`. There are two, so that a host can trust one and confirm the other. */
+export function callTools({ find, whereToAllow, ...options }: CallToolsOptions): McpTool[] {
+  const confirmer = createConfirmer(whereToAllow)
+
+  function proxy(definition: Omit<McpTool['definition'], 'inputSchema'>): McpTool {
+    const path = createCallPath({
+      ...options,
+      services: {},
+      async find(name, { caller }) {
+        const tool = await find(name, caller)
+        if (tool && definition.annotations?.readOnlyHint && !isReadOnly(tool)) {
+          throw new ToolError(`${tool.name} is not marked read-only. Run it with ${CALL_TOOL}.`)
+        }
+        return tool && { ...tool, needsApproval: () => needsConfirmation(tool) }
+      },
+      serialise: (result, { http }) =>
+        http ? resultOf(result as HttpReply) : (result as CallToolResult),
+    })
+    return {
+      definition: { ...definition, inputSchema },
+      async answer(call) {
+        const { name, arguments: args, ...stray } = call.args
+        // Were arguments put beside the name dropped, the tool would run with its defaults.
+        if (typeof name !== 'string' || Object.keys(stray).length > 0) {
+          return errorResult('Give the tool’s "name", and all of its input inside "arguments".')
+        }
+        const { id, decisions } = confirmer.resume(call)
+        const outcome = await path.call(
+          { id, name, arguments: args },
+          { caller: call.caller, signal: call.request.signal, decisions },
+        )
+        if (outcome.status === 'pending') return confirmer.ask(outcome.request, call)
+        return outcome.status === 'done' ? outcome.output : errorResult(outcome.message)
+      },
+    }
+  }
+
+  return [
+    proxy({
+      name: CALL_READ_TOOL,
+      description: 'Run a read-only tool that a search found. It refuses any other.',
+      annotations: { readOnlyHint: true },
+    }),
+    proxy({
+      name: CALL_TOOL,
+      description: 'Run a tool that a search found, and that may change or delete something.',
+      annotations: { readOnlyHint: false, destructiveHint: true },
+    }),
+  ]
+}
+
+function resultOf({ ok, status, body }: HttpReply): CallToolResult {
+  const whole = (value: unknown) => toText(value, Number.POSITIVE_INFINITY)
+  if (!ok) return errorResult(whole({ status, body }))
+  const [, mimeType, type, data] = (typeof body === 'string' && DATA_URL.exec(body)) || []
+  return type === 'image' || type === 'audio'
+    ? { content: [{ type, mimeType: mimeType!, data: data! }] }
+    : textResult(whole(body))
+}

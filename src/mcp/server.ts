@@ -1,0 +1,67 @@
+import {
+  type CallToolResult,
+  CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
+  type InputRequiredResult,
+  isInputRequiredResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  type ServerContext,
+  type Tool,
+} from '@modelcontextprotocol/server'
+import type { Caller } from '../access/caller.js'
+import type { JsonObject } from '../common/json.js'
+import { VERSION } from '../common/version.js'
+
+export interface McpCall {
+  args: JsonObject
+  /** Undefined stands for the search's own default caller. */
+  caller: Caller | undefined
+  request: ServerContext['mcpReq']
+  /** Undefined for a 2025 client over HTTP, whose handshake no stateless server remembers. */
+  client: ClientCapabilities | undefined
+}
+
+export interface McpTool {
+  definition: Tool
+  answer(call: McpCall): Promise<CallToolResult | InputRequiredResult>
+}
+
+/** What one endpoint offers, over any transport. Its tools are fixed, since a search may not change them. */
+export interface McpEndpoint {
+  tools: readonly McpTool[]
+  instructions(caller: Caller | undefined): Promise<string>
+}
+
+export const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] })
+export const errorResult = (text: string): CallToolResult => ({
+  ...textResult(text),
+  isError: true,
+})
+
+/** Serves one connection over stdio, or one request over HTTP. */
+export function createServer(
+  tools: readonly McpTool[],
+  caller: Caller | undefined,
+  instructions: string | undefined,
+): Server {
+  const server = new Server(
+    { name: 'toolsift', version: VERSION },
+    { capabilities: { tools: {} }, instructions },
+  )
+  server.setRequestHandler('tools/list', () => ({ tools: tools.map((it) => it.definition) }))
+  server.setRequestHandler('tools/call', async ({ params }, { mcpReq: request }) => {
+    const tool = tools.find(({ definition }) => definition.name === params.name)
+    if (!tool) {
+      const names = tools.map(({ definition }) => definition.name).join(', ')
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The only tools here are ${names}.`)
+    }
+    const declared = (request.envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY]
+    const client = (declared as ClientCapabilities | undefined) ?? server.getClientCapabilities()
+    const result = await tool.answer({ args: params.arguments ?? {}, caller, request, client })
+    // An upstream's result may be of a newer revision than this client speaks.
+    return isInputRequiredResult(result) ? result : server.projectCallToolResult(result, undefined)
+  })
+  return server
+}
