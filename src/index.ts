@@ -12,6 +12,7 @@ export {
   publishCatalog,
 } from './library/publish-catalog.js'
 export { createToolSearch, type ToolSearch, type ToolSearchOptions } from './library/tool-search.js'
+export { createUpstream, type Upstream, type UpstreamOptions } from './library/upstream.js'
 export type { Match } from './ranking/match.js'
 export { type Evaluation, evaluate } from './search/evaluate.js'
 export type { LabelledQuery } from './search/labels.js'

@@ -9,6 +9,7 @@ import { addImport } from './commands/import.js'
 import { addInit } from './commands/init.js'
 import { addKeys } from './commands/keys.js'
 import { addLint } from './commands/lint.js'
+import { addMcp } from './commands/mcp.js'
 import { addPull } from './commands/pull.js'
 import { addPush } from './commands/push.js'
 import { addRollback } from './commands/rollback.js'
@@ -29,6 +30,7 @@ const program = new Command('toolsift')
 for (const add of [
   addSearch,
   addServe,
+  addMcp,
   addBuild,
   addEval,
   addInit,
