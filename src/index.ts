@@ -1,5 +1,6 @@
 export type { AccessHooks, Attributes, Caller, Provider } from './access/caller.js'
 export type { Filter } from './access/rules.js'
+export type { ConfigInput, SourceSettings, ToolLoader } from './catalog/config/schema.js'
 export { type ErrorCode, ToolsiftError } from './common/errors.js'
 export type { Progress } from './common/progress.js'
 export type { Embedder } from './embedding/embedder.js'
