@@ -7,6 +7,7 @@ import { count } from '../common/count.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { Progress } from '../common/progress.js'
 import { endsWithin } from '../common/wait.js'
+import type { Caveat } from '../mcp/find-tools.js'
 import type { Snapshot } from '../snapshot/open.js'
 import { catalogUnder, createInquiries } from './gateway-sources.js'
 import type { Parts } from './parts.js'
@@ -48,6 +49,7 @@ export function followConfig(first: LocalConfig, parts: Parts, events: CatalogEv
   let wake = () => {}
   let ready = begin()
 
+  /** Starts on a config. Each promise ends when its index is there, or patience runs out. */
   function begin(): { any: Promise<unknown>; whole: Promise<unknown> } {
     const built = rebuild()
     const whole = new Promise<void>((resolve) => {
@@ -99,18 +101,21 @@ export function followConfig(first: LocalConfig, parts: Parts, events: CatalogEv
   }
 
   /** In numbers alone, since a source's name may be hidden from the caller. */
-  function caveat(): string | undefined {
+  function caveat(): Caveat | undefined {
     const live = local.config.sources.filter(isLive).map(({ name }) => name)
-    if (failed && !index) return 'toolsift could not index its tools. Its log has the cause.'
+    if (failed && !index) return { text: 'toolsift could not index. Its log has the cause.' }
     const unknown = index?.unknown ?? live
     const awaited = unknown.filter((name) => !inquiries.stateOf(name))
     if (!index || awaited.length > 0) {
       const { task, done, total } = events.progress() ?? {}
       const work = total ? ` ${task} is at ${Math.floor((100 * done!) / total)}%.` : ''
-      return `toolsift is still indexing: ${live.length - awaited.length} of ${count(live.length, 'server')} done.${work} If a tool is missing, try again in a few seconds.`
+      const servers = `${live.length - awaited.length} of ${count(live.length, 'server')}`
+      const text = `toolsift is still indexing: ${servers} done.${work} If a tool is missing, try again in a few seconds.`
+      return { text, passing: true }
     }
     if (unknown.length === 0) return undefined
-    return `The tools of ${count(unknown.length, 'server')} could not be read, so the one that you need may be missing. toolsift’s log has the cause.`
+    const text = `The tools of ${count(unknown.length, 'server')} could not be read, so the one that you need may be missing. toolsift’s log has the cause.`
+    return { text }
   }
 
   return {
@@ -122,11 +127,12 @@ export function followConfig(first: LocalConfig, parts: Parts, events: CatalogEv
     async index(need: 'any' | 'whole'): Promise<Index> {
       // The cause may have passed, as when the model could not be downloaded.
       if (failed) rebuild()
+      // An edit during the wait starts another.
       for (let waited: typeof ready | undefined; waited !== ready; ) {
         waited = ready
         if (!index || need === 'whole') await ready[need]
       }
-      if (!index) throw new ToolsiftError('no_snapshot', caveat()!)
+      if (!index) throw new ToolsiftError('no_snapshot', caveat()!.text)
       return index
     },
 

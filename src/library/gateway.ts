@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { type Caller, NOBODY } from '../access/caller.js'
 import { instructionsFor } from '../agent/search-tool.js'
+import type { RunnableTool } from '../call/runnable.js'
 import { ToolError } from '../call/tool-error.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { Progress } from '../common/progress.js'
@@ -19,7 +20,7 @@ import { type CatalogEvents, followConfig } from './gateway-catalog.js'
 import { readGatewayConfig } from './gateway-config.js'
 import { openParts, type PartOptions } from './parts.js'
 import { createConnections } from './upstream-connections.js'
-import { runnable } from './upstream-run.js'
+import { runImported } from './upstream-run.js'
 
 export interface GatewayOptions extends PartOptions, Omit<CatalogEvents, 'progress'> {
   /** The path of a config, or of an editor's MCP file. */
@@ -47,8 +48,9 @@ const HOW_TO_CALL = `Run a tool that you found with ${CALL_READ_TOOL} or ${CALL_
 /** Search over a config's sources, and calls to them. It returns before any source has answered. */
 export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   const { config: file, profile, timeoutMs, warn, onError } = options
-  let { local, id } = await readGatewayConfig(file)
-  if (profile !== undefined && !local.config.profiles.has(profile)) {
+  const first = await readGatewayConfig(file)
+  let { id } = first
+  if (profile !== undefined && !first.local.config.profiles.has(profile)) {
     throw new ToolsiftError('not_found', `${file} has no profile named "${profile}".`)
   }
   let progress: Progress | undefined
@@ -59,7 +61,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       options.onProgress?.(report)
     },
   })
-  const catalog = followConfig(local, parts, { warn, onError, progress: () => progress })
+  const catalog = followConfig(first.local, parts, { warn, onError, progress: () => progress })
   const connections = createConnections()
   const follower = followRecord(parts.store, { optional: true })
   const storedProfiles = followProfiles(follower)
@@ -75,7 +77,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     onModelError: onError,
   })
 
-  async function find(name: string, caller: Caller) {
+  async function find(name: string, caller: Caller): Promise<RunnableTool | undefined> {
     for (const need of ['any', 'whole'] as const) {
       const { snapshot, tools } = await catalog.index(need).catch((error: unknown) => {
         throw new ToolError(messageOf(error))
@@ -83,13 +85,18 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       const view = await viewOf(snapshot, caller, {}, { storedProfiles })
       const number = findByName(snapshot, view, name)
       if (number === undefined) continue
-      return runnable(tools.get(snapshot.cards()[number]!.name)!, { connections, timeoutMs })
+      const imported = tools.get(snapshot.cards()[number]!.name)!
+      return {
+        ...imported.tool,
+        run: (args, context) => runImported(imported, args, context, { connections, timeoutMs }),
+      }
     }
     return undefined
   }
 
+  /** A caller from whom nothing is hidden can be told before the first snapshot. */
   async function sourcesFor(caller = NOBODY): Promise<string[]> {
-    const { config, sources, own } = local
+    const { config, sources, own } = catalog.local()
     const guarded = [...sources.values(), ...own.tools, ...config.overlays.map((it) => it.settings)]
     const scopes = guarded.flatMap(({ scopes = [] }) => scopes)
     const seesAll = !caller.profile && scopes.every((scope) => caller.scopes.includes(scope))
@@ -99,7 +106,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
   }
 
   const whereToAllow = () =>
-    local.config.isEditorFile
+    catalog.local().config.isEditorFile
       ? `under "tools:" in the config that \`toolsift init --from ${resolve(file)}\` writes`
       : `at the end of "tools:" in ${resolve(file)}`
 
@@ -116,7 +123,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       const next = await readGatewayConfig(file)
       if (next.id === id) return false
       for (const name of await catalog.replace(next.local)) connections.retire(name)
-      ;({ local, id } = next)
+      id = next.id
       return true
     },
     async close() {

@@ -1,16 +1,24 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
 import { toText } from '../call/to-text.js'
 import { ToolError } from '../call/tool-error.js'
+import { isObject } from '../common/json.js'
 import type { HttpReply } from '../upstream/http-reply.js'
 
-/** What a model that reads only text is told of an MCP result. */
-export function mcpResultForModel({ content, structuredContent, isError }: CallToolResult) {
+/** What a model that reads only text is told of a result. Middleware may have put anything in its place. */
+export function forModel(result: unknown): unknown {
+  if (!isObject(result)) return result
+  if (Array.isArray(result.content)) return fromMcp(result as CallToolResult)
+  const isReply = typeof result.ok === 'boolean' && 'status' in result && 'body' in result
+  return isReply ? fromHttp(result as unknown as HttpReply) : result
+}
+
+function fromMcp({ content, structuredContent, isError }: CallToolResult): unknown {
   const shown = content.length > 0 ? content.map(textOf).join('\n') : structuredContent
   if (isError) throw new ToolError(shown ? toText(shown) : 'The tool failed, and did not say why.')
   return shown
 }
 
-export function httpReplyForModel({ ok, status, contentType, body }: HttpReply): unknown {
+function fromHttp({ ok, status, contentType, body }: HttpReply): unknown {
   if (!ok) throw new ToolError(toText({ status, body }))
   const isBytes = typeof body === 'string' && body.startsWith(`data:${contentType ?? ''}`)
   return isBytes ? leftOut(contentType) : body

@@ -1,5 +1,5 @@
 import type { CallToolResult } from '@modelcontextprotocol/client'
-import type { RunnableTool, ToolContext } from '../call/runnable.js'
+import type { ToolContext } from '../call/runnable.js'
 import { ToolError } from '../call/tool-error.js'
 import type { Source } from '../catalog/config/config.js'
 import {
@@ -14,7 +14,6 @@ import type { JsonObject } from '../common/json.js'
 import type { NamedTool } from '../tool/tool.js'
 import { callHttpOperation, type HttpReply } from '../upstream/http-call.js'
 import type { Connections } from './upstream-connections.js'
-import { httpReplyForModel, mcpResultForModel } from './upstream-results.js'
 
 export interface Imported {
   tool: NamedTool
@@ -37,18 +36,14 @@ export function canRun({ tool, source, documentUrl }: Imported): boolean {
   return type ? type !== 'file' : !CATALOG_NAME.test(url.replace(/[?#].*/, ''))
 }
 
-/** The tool, with the means to call its source. The result is the source's own, whole. */
-export function runnable(imported: Imported, options: RunOptions): RunnableTool {
-  const { tool, source } = imported
-  return {
-    ...tool,
-    run: (args, context) =>
-      blamingSource(source, send(imported, args as JsonObject, context, options)),
-    forModel: (result) =>
-      tool.http
-        ? httpReplyForModel(result as HttpReply)
-        : mcpResultForModel(result as CallToolResult),
-  }
+/** Calls the tool's source. The result is the source's own, whole. */
+export function runImported(
+  imported: Imported,
+  args: unknown,
+  context: ToolContext,
+  options: RunOptions,
+): Promise<HttpReply | CallToolResult> {
+  return blamingSource(imported.source, send(imported, args as JsonObject, context, options))
 }
 
 /** A source's faults hold no secret, so the model may read them. */

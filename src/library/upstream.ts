@@ -11,7 +11,8 @@ import { startsWithSource } from '../tool/name.js'
 import { isReadOnly, type NamedTool, needsApproval } from '../tool/tool.js'
 import { movedSources, readLocalConfig } from './upstream-config.js'
 import { createConnections } from './upstream-connections.js'
-import { blamingSource, canRun, type Imported, runnable } from './upstream-run.js'
+import { forModel } from './upstream-results.js'
+import { blamingSource, canRun, type Imported, runImported } from './upstream-run.js'
 
 export type UpstreamOptions = Pick<CatalogOptions, 'config' | 'sources' | 'variables'>
 
@@ -51,12 +52,11 @@ export async function createUpstream(options: UpstreamOptions): Promise<Upstream
 
   async function list(source: Source): Promise<Published> {
     // Through the connection that the call will use, so that the server starts once.
-    const load = async ({ signal }: { signal: AbortSignal }) => {
+    async function load({ signal }: { signal: AbortSignal }) {
       const address = mcpAddressOf(await resolveSource(source, { variables }))!
-      const timeoutMs = LONGEST_CALL_MS
-      return connections.use(source.name, address, (it) =>
-        it.listTools({ signal, timeoutMs }),
-      ) as Promise<object[]>
+      const deadline = { signal, timeoutMs: LONGEST_CALL_MS }
+      const tools = await connections.use(source.name, address, (it) => it.listTools(deadline))
+      return tools as object[]
     }
     const listing = await listSource(source.command ? { ...source, load } : source, { variables })
     const tools = new Map(nameLiveTools(source, listing).map((tool) => [tool.name, tool]))
@@ -96,13 +96,7 @@ export async function createUpstream(options: UpstreamOptions): Promise<Upstream
   function resolve(reference: ToolReference): RunnableTool | undefined {
     const { name } = reference
     const { sources, fileTools, own } = current
-    const from =
-      reference.source ??
-      fileTools.get(name)?.source ??
-      [...sources.keys()]
-        .filter((it) => startsWithSource(name, it))
-        .sort()
-        .at(-1)
+    const from = reference.source ?? fileTools.get(name)?.source ?? sourceIn(name, sources.keys())
     const source = from === undefined ? undefined : sources.get(from)
     if (!source) return undefined
     const given = source.path ? fileTools.get(name) : describedBy(reference, source)
@@ -112,16 +106,13 @@ export async function createUpstream(options: UpstreamOptions): Promise<Upstream
     // The search's overlays may ask for approval. Only this config's can waive it.
     const asks = (tool: NamedTool) =>
       tool.approval ?? (needsApproval(tool) || (reference.approval === true && !isVouchedFor(tool)))
-    let admitted: Imported = shown
     return {
       ...shown.tool,
       approval: asks(shown.tool),
       needsApproval: async (_, { caller }) => asks((await admit(shown.tool, caller)).tool),
-      async run(input, context) {
-        admitted = await admit(shown.tool, context.caller)
-        return runnable(admitted, running).run(input, context)
-      },
-      forModel: (result) => runnable(admitted, running).forModel!(result),
+      run: async (args, context) =>
+        runImported(await admit(shown.tool, context.caller), args, context, running),
+      forModel,
     }
   }
 
@@ -142,6 +133,11 @@ export async function createUpstream(options: UpstreamOptions): Promise<Upstream
     },
     close: connections.close,
   }
+}
+
+/** The longest of the sources that a name starts with. */
+function sourceIn(name: string, sources: Iterable<string>): string | undefined {
+  return [...sources].sort().findLast((source) => startsWithSource(name, source))
 }
 
 /** A live tool as the search described it, which will do until it is called. */

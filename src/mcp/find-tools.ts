@@ -8,12 +8,19 @@ import { loadRequest, searchRequest } from '../search/request.js'
 import type { SearchService } from '../search/service.js'
 import { errorResult, type McpCall, type McpTool, textResult } from './server.js'
 
+/** Why the catalog lacks tools. */
+export interface Caveat {
+  text: string
+  /** Whether they are on their way. */
+  passing?: boolean
+}
+
 export interface FindToolsOptions {
   search: Pick<SearchService, 'search' | 'loadTools'>
   /** What the model reads of a tool. */
   present(tool: ToolResult): object
-  /** Says why the catalog may lack tools just now. Default: it is always whole. */
-  caveat?(): string | undefined
+  /** Default: the catalog is always whole. */
+  caveat?(): Caveat | undefined
   /** Hears of each error that the model is not shown. */
   onError(error: unknown): void
 }
@@ -60,9 +67,10 @@ export function findTools({ search, present, caveat, onError }: FindToolsOptions
     reader(SEARCH_TOOL, searchInput, async (request, { caller }) => {
       const { match, tools, included } = await search.search(request, caller)
       const hits = tools.map(({ definition: spec, prerequisiteOf }) => ({ spec, prerequisiteOf }))
-      const lacking = caveat?.()
-      // The usual advice after a poor match is to stop searching, which needs a whole catalog.
-      const { note } = foundOf({ match: lacking ? 'strong' : match, tools: hits })
+      const { text, passing } = caveat?.() ?? {}
+      const lacking = passing || match !== 'strong' ? text : undefined
+      // The advice after a poor match is to stop searching, which is wrong while tools are coming.
+      const { note } = foundOf({ match: passing ? 'strong' : match, tools: hits })
       return {
         match,
         tools: tools.map(present),
@@ -75,7 +83,7 @@ export function findTools({ search, present, caveat, onError }: FindToolsOptions
       loadInput,
       async (request, { caller }) => {
         const { tools, missing } = await search.loadTools(request, caller)
-        const note = missing.length > 0 ? caveat?.() : undefined
+        const note = missing.length > 0 ? caveat?.()?.text : undefined
         return { tools: tools.map(present), missing, note }
       },
     ),

@@ -1,0 +1,67 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { expect, onTestFinished } from 'vitest'
+import { BIN, eventually } from '../support/cli.js'
+import { folderWith } from '../support/files.js'
+
+/** How the official client speaks each revision. */
+export const REVISIONS = { 2025: 'legacy', 2026: { pin: '2026-07-28' } }
+
+export const textOf = (result) => result.content.map(({ text }) => text).join('\n')
+
+/** The official client. With `elicit`, it can ask its user. */
+export async function connect(transport, { revision = 2025, elicit } = {}) {
+  const client = new Client(
+    { name: 'test', version: '1' },
+    {
+      versionNegotiation: { mode: REVISIONS[revision] },
+      capabilities: elicit ? { elicitation: {} } : {},
+    },
+  )
+  if (elicit) client.setRequestHandler('elicitation/create', ({ params }) => elicit(params))
+  await client.connect(transport)
+  onTestFinished(() => client.close())
+
+  const use = (name, args) => client.callTool({ name, arguments: args })
+  async function read(name, args) {
+    const result = await use(name, args)
+    expect(result.isError, textOf(result)).toBeFalsy()
+    return JSON.parse(textOf(result))
+  }
+  const load = (...names) => read('load_tools', { names })
+  return {
+    client,
+    use,
+    load,
+    search: (query, more) => read('search_tools', { query, ...more }),
+    call: (name, args) => use('call_tool', { name, arguments: args }),
+    callRead: (name, args) => use('call_read_tool', { name, arguments: args }),
+    indexed: (...names) =>
+      eventually(async () => expect((await load(...names)).missing).toEqual([])),
+  }
+}
+
+export function overHttp(url, { fetch, key, ...options } = {}) {
+  const requestInit = { headers: key ? { authorization: `Bearer ${key}` } : {} }
+  return connect(new StreamableHTTPClientTransport(new URL(url), { fetch, requestInit }), options)
+}
+
+/** Reaches an app in this process. */
+export const inProcess = (app, options) =>
+  overHttp('http://localhost/mcp', { fetch: (url, init) => app.request(url, init), ...options })
+
+/** Starts the built gateway over stdio, as a host does. */
+export async function gateway(config, { flags = [], store = folderWith(), ...options } = {}) {
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [BIN, 'mcp', '--config', config, '--store', store, ...flags],
+    env: process.env,
+    stderr: 'pipe',
+  })
+  let log = ''
+  transport.stderr.on('data', (text) => {
+    log += text
+  })
+  const logged = (text) => eventually(() => expect(log).toContain(text))
+  return { ...(await connect(transport, options)), logged }
+}
