@@ -1,5 +1,6 @@
 // The built Worker in workerd, against Cloudflare's limits. Linux only, with redis-server on PATH:
 //   npm run bench:edge [datasets]
+import { once } from 'node:events'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -15,6 +16,7 @@ const [datasets = '../shared/datasets'] = process.argv.slice(2)
 const SIZES = [180, 10_000]
 const STARTS = 7
 const PUBLISHES = 3
+const SAMPLE_EVERY_MS = 10
 const EMPTY_WORKER = 'export default { fetch: () => new Response() }'
 
 const readLines = (set: string, file: string) =>
@@ -42,8 +44,26 @@ function catalogOf(size: number): ToolInput[] {
   })
 }
 
-/** The whole process's peak, so it counts garbage and the runtime's own buffers too. */
-function peakMegabytes({ pid }: RunningWorker): number {
+/** Samples what the limit applies to: the isolate's heap and buffers, garbage included. */
+async function watchIsolate({ inspectorUrl }: RunningWorker) {
+  const socket = new WebSocket(inspectorUrl)
+  await once(socket, 'open')
+  let peak = 0
+  socket.onmessage = ({ data }) => {
+    const { result } = JSON.parse(data)
+    if (!result) return
+    peak = Math.max(
+      peak,
+      result.totalSize + result.embedderHeapUsedSize + result.backingStorageSize,
+    )
+  }
+  const ask = () => socket.send('{"id":1,"method":"Runtime.getHeapUsage"}')
+  const timer = setInterval(ask, SAMPLE_EVERY_MS)
+  return { peakMegabytes: () => Math.round(peak / 2 ** 20), stop: () => clearInterval(timer) }
+}
+
+/** The whole process's peak, which counts the runtime and its copies of the modules too. */
+function processMegabytes({ pid }: RunningWorker): number {
   return Number(readFileSync(`/proc/${pid}/status`, 'utf8').match(/VmHWM:\s*(\d+)/)![1]) / 1024
 }
 
@@ -64,62 +84,81 @@ async function starts(start: () => Promise<RunningWorker>) {
     rounds.push({
       ms: performance.now() - startedAt,
       cpu: cpuMs(worker),
-      mb: peakMegabytes(worker),
+      mb: processMegabytes(worker),
     })
     await worker.stop()
   }
   return {
     'start ms': Math.round(median(rounds.map(({ ms }) => ms))),
     'CPU ms': Math.round(median(rounds.map(({ cpu }) => cpu))),
-    'peak MB': Math.round(median(rounds.map(({ mb }) => mb))),
+    'process MB': Math.round(median(rounds.map(({ mb }) => mb))),
   }
 }
 
-async function underLoad(folder: string, size: number, runtimeMegabytes: number) {
+/** A store with a catalog of this size and a key, and the means to search it. */
+async function deploy(size: number) {
   const prefix = `tools-${size}`
   const store = createUpstashStore({ ...upstash, prefix })
   const tools = catalogOf(size)
-  const publish = async (skipped: number) =>
-    (await publishCatalog({ tools: tools.slice(skipped), store, model: randomModel })).snapshot
-  let published = await publish(0)
+  const publish = () => publishCatalog({ tools, store, model: randomModel })
+  await publish()
   const { key } = await createKey(store)
-  const worker = await startWorker(folder, { ...secrets, TOOLSIFT_PREFIX: prefix })
-  const megabytes = () => Math.round(peakMegabytes(worker) - runtimeMegabytes)
-
-  /** Gives the processor time that the search took. */
-  async function search(query: string): Promise<number> {
-    const before = cpuMs(worker)
-    const response = await fetch(`${worker.url}/v1/search`, {
-      method: 'POST',
-      headers: { authorization: `Bearer ${key}` },
-      body: JSON.stringify({ query }),
-    })
-    const reply = await response.json()
-    if (!response.ok || reply.degraded?.includes('model_unavailable'))
+  return {
+    variables: { ...secrets, TOOLSIFT_PREFIX: prefix },
+    async publishEdit() {
+      tools[0]!.description += ' Edited.'
+      return (await publish()).snapshot
+    },
+    async search({ url }: RunningWorker, query: string) {
+      const response = await fetch(`${url}/v1/search`, {
+        method: 'POST',
+        headers: { authorization: `Bearer ${key}` },
+        body: JSON.stringify({ query }),
+      })
+      const reply = await response.json()
+      if (response.ok && !reply.degraded?.includes('model_unavailable')) return reply
       throw new Error(JSON.stringify(reply))
-    served = reply.snapshot
-    return cpuMs(worker) - before
+    },
   }
-  let served: string | undefined
+}
+type Deployed = Awaited<ReturnType<typeof deploy>>
 
+async function processorTime(folder: string, { variables, search }: Deployed) {
+  const worker = await startWorker(folder, variables)
   try {
-    const first = await search(queries[0]!)
-    const warm: number[] = []
-    for (const query of queries) warm.push(await search(query))
-    const serving = megabytes()
-    for (let round = 1; round <= PUBLISHES; round++) {
-      published = await publish(round)
+    const spent: number[] = []
+    for (const query of queries) {
+      const before = cpuMs(worker)
+      await search(worker, query)
+      spent.push(cpuMs(worker) - before)
+    }
+    return { 'first search': Math.round(spent[0]!), median: Number(median(spent).toFixed(1)) }
+  } finally {
+    await worker.stop()
+  }
+}
+
+/** A new snapshot is the worst moment, since the old one serves while it loads. */
+async function memory(folder: string, { variables, search, publishEdit }: Deployed) {
+  const worker = await startWorker(folder, variables, { inspect: true })
+  const isolate = await watchIsolate(worker)
+  try {
+    for (const query of queries) await search(worker, query)
+    const serving = isolate.peakMegabytes()
+    for (let round = 0; round < PUBLISHES; round++) {
+      const published = await publishEdit()
       await sleep(CHECK_EVERY_MS)
-      for (const query of queries) await search(query)
-      if (served !== published) throw new Error('The Worker did not follow the new snapshot.')
+      for (const query of queries) await search(worker, query)
+      if ((await search(worker, queries[0]!)).snapshot !== published)
+        throw new Error('The Worker did not follow the new snapshot.')
     }
     return {
-      'first search, CPU ms': Math.round(first),
-      'later searches, CPU ms': Number(median(warm).toFixed(1)),
-      'peak MB over the empty Worker': serving,
-      [`after ${PUBLISHES} new snapshots`]: megabytes(),
+      isolate: serving,
+      'isolate, with new snapshots': isolate.peakMegabytes(),
+      process: Math.round(processMegabytes(worker)),
     }
   } finally {
+    isolate.stop()
     await worker.stop()
   }
 }
@@ -127,13 +166,16 @@ async function underLoad(folder: string, size: number, runtimeMegabytes: number)
 async function measure(folder: string): Promise<void> {
   await buildWorker({ outdir: folder })
   writeFileSync(join(folder, 'empty.js'), EMPTY_WORKER)
-  const empty = await starts(() => startWorker(folder, {}, { 'empty.js': 'esModule' }))
+  const empty = await starts(() => startWorker(folder, {}, { modules: { 'empty.js': 'esModule' } }))
   console.table({
     'empty Worker': empty,
     toolsift: await starts(() => startWorker(folder, secrets)),
   })
-  for (const size of SIZES)
-    console.table({ [`${size} tools`]: await underLoad(folder, size, empty['peak MB']) })
+  for (const size of SIZES) {
+    const deployed = await deploy(size)
+    console.table({ [`${size} tools, CPU ms`]: await processorTime(folder, deployed) })
+    console.table({ [`${size} tools, peak MB`]: await memory(folder, deployed) })
+  }
 }
 
 const upstash = await startUpstash()

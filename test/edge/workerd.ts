@@ -3,12 +3,15 @@ import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
+import { createInterface } from 'node:readline'
 import type { Readable } from 'node:stream'
 import { parse } from 'jsonc-parser'
 
 export interface RunningWorker {
   url: string
   pid: number
+  /** The DevTools socket, if `inspect` asked for one. */
+  inspectorUrl: string
   /** All that the Worker and the runtime have logged. */
   log(): string
   stop(): Promise<void>
@@ -22,7 +25,7 @@ const MODULES = { 'worker.js': 'esModule', 'scan.wasm': 'wasm', 'token-table.bin
 export async function startWorker(
   folder: string,
   variables: Record<string, string> = {},
-  modules: Record<string, string> = MODULES,
+  { modules = MODULES as Record<string, string>, inspect = false } = {},
 ): Promise<RunningWorker> {
   const { compatibility_date: date, vars } = parse(readFileSync(WRANGLER_FILE, 'utf8'))
   const list = (entries: object, field: (name: string, value: string) => string) =>
@@ -44,17 +47,23 @@ export async function startWorker(
     );`,
   )
 
-  const child = spawn(WORKERD, ['serve', config, '--control-fd=3'], {
+  const flags = ['--control-fd=3', ...(inspect ? ['--inspector-addr=127.0.0.1:0'] : [])]
+  const child = spawn(WORKERD, ['serve', config, ...flags], {
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
   })
   let log = ''
   for (const stream of [child.stdout!, child.stderr!]) stream.on('data', (text) => (log += text))
-  const ended = once(child, 'close')
-  const [ready] = await Promise.race([once(child.stdio[3] as Readable, 'data'), ended])
-  if (!Buffer.isBuffer(ready)) throw new Error(`workerd did not start:\n${log}`)
+  const ended = once(child, 'exit')
+  const ports = new Map<string, number>()
+  for await (const line of createInterface(child.stdio[3] as Readable)) {
+    const { event, port } = JSON.parse(line)
+    if (ports.set(event, port).size === (inspect ? 2 : 1)) break
+  }
+  if (!ports.has('listen')) throw await ended.then(() => new Error(`workerd ended:\n${log}`))
 
   return {
-    url: `http://127.0.0.1:${JSON.parse(ready.toString()).port}`,
+    url: `http://127.0.0.1:${ports.get('listen')}`,
+    inspectorUrl: `ws://127.0.0.1:${ports.get('listen-inspector')}/main`,
     pid: child.pid!,
     log: () => log,
     async stop() {
