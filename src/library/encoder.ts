@@ -1,3 +1,5 @@
+import * as z from 'zod'
+import { validate } from '../common/validate.js'
 import { locateModel } from '../embedding/locate-model.js'
 import type { TokenTable } from '../embedding/token-table.js'
 import { createQueryEncoder, type QueryEncoder } from '../search/query-encoder.js'
@@ -16,7 +18,8 @@ export async function openEncoder(
   options: EncoderOptions & Pick<PartOptions, 'model'>,
   parts: Parts,
 ): Promise<QueryEncoder> {
-  return options.encoder === 'table'
+  const name = z.enum(['onnx', 'table']).optional()
+  return validate(name, options.encoder, 'invalid_request', 'encoder') === 'table'
     ? createTableEncoder(await openTokenTable(options, parts))
     : createQueryEncoder(parts.embedder)
 }

@@ -1,6 +1,9 @@
+import { once } from 'node:events'
 import { existsSync, readFileSync } from 'node:fs'
+import { request } from 'node:http'
 import { basename, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { exportJWK, generateKeyPair, SignJWT } from 'jose'
 import { parse } from 'jsonc-parser'
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished, vi } from 'vitest'
@@ -32,12 +35,12 @@ describeWith('redis-server', 'the Worker in workerd', () => {
   async function run(variables, folder = built) {
     const worker = await startWorker(folder, variables)
     onTestFinished(worker.stop)
-    async function post(path, credential, body, signal = AbortSignal.timeout(20_000)) {
+    async function post(path, credential, body) {
       const response = await fetch(`${worker.url}/v1/${path}`, {
         method: 'POST',
         headers: credential ? { authorization: `Bearer ${credential}` } : {},
         body: JSON.stringify(body),
-        signal,
+        signal: AbortSignal.timeout(20_000),
       })
       return { status: response.status, ...(await response.json()) }
     }
@@ -85,6 +88,16 @@ describeWith('redis-server', 'the Worker in workerd', () => {
     expect(await post('tools/load', key, { names: ['run_payroll'] })).toMatchObject({
       missing: ['run_payroll'],
     })
+  })
+
+  it('searches for an MCP client', async () => {
+    const { url, key } = await deploy()
+    const client = new Client({ name: 'test', version: '1' })
+    const requestInit = { headers: { authorization: `Bearer ${key}` } }
+    await client.connect(new StreamableHTTPClientTransport(new URL('/mcp', url), { requestInit }))
+    onTestFinished(() => client.close())
+    const result = await client.callTool({ name: 'search_tools', arguments: RAIN })
+    expect(JSON.stringify(result.content)).toContain('weather__get_forecast')
   })
 
   it('counts a limited key’s requests', async () => {
@@ -142,16 +155,18 @@ describeWith('redis-server', 'the Worker in workerd', () => {
   it.each(['record', 'documents/', 'snapshots/'])(
     'goes on when the first request’s client leaves while it reads %s',
     async (part) => {
-      const { search, key } = await deploy()
+      const { search, key, url } = await deploy()
       upstash.commands.length = 0
       upstash.fault('slow', { delayMs: 300 })
-      const client = new AbortController()
-      const first = search(key, RAIN, client.signal).catch(() => 'left')
+      const headers = { authorization: `Bearer ${key}` }
+      const first = request(`${url}/v1/search`, { method: 'POST', headers })
+      const left = once(first.end(JSON.stringify(RAIN)), 'error')
       const isReading = () => upstash.commands.some(([, name]) => name.includes(part))
       await vi.waitUntil(isReading, { timeout: 10_000, interval: 5 })
-      client.abort()
+      // workerd cancels a request on a reset, but not on an orderly close.
+      first.socket.resetAndDestroy()
+      await left
 
-      expect(await first).toBe('left')
       expect(namesOf(await search(key, RAIN))[0]).toBe('weather__get_forecast')
     },
   )

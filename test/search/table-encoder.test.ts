@@ -43,6 +43,10 @@ describe('the table encoder', () => {
     expect((await search.search({ query })).match).toBe(match)
   })
 
+  it('refuses a misspelt encoder', async () => {
+    await expect(searchOver(TOOLS, { encoder: 'tabel' })).rejects.toThrow(/encoder.*"table"/)
+  })
+
   it('runs no model on a query', async () => {
     const model = watchedModel()
     const watched = await searchOver(TOOLS, { encoder: 'table', model })
