@@ -68,7 +68,12 @@ export async function rollback(
   // With the current snapshot damaged, nothing shows that access stays as it is.
   const widens = !before || widensAccess(access)
   const applied = !dryRun && (allowWider === true || !widens)
-  if (applied && !(await movePointer(store, pointerName(model), seen, target, { hold: true }))) {
+  if (
+    applied &&
+    !(await movePointer(store, pointerName(model), seen, target, {
+      heldSince: new Date().toISOString(),
+    }))
+  ) {
     throw new ToolsiftError(
       'conflict',
       'A build was published just now, so nothing was rolled back. Look again, and retry.',

@@ -1,7 +1,7 @@
 import type { Caller } from '../access/caller.js'
 import { type ErrorCode, messageOf, ToolsiftError } from '../common/errors.js'
 import type { AccessRequest, ListRequest } from '../search/request.js'
-import type { SearchService } from '../search/service.js'
+import type { LocalService } from '../search/service.js'
 import type { Format } from '../tool/formats.js'
 
 export { ToolsiftError }
@@ -18,6 +18,9 @@ export interface ClientOptions {
   /** Default: the global one. */
   fetch?: typeof fetch
 }
+
+/** `why` needs an admin's key. */
+export type Client = LocalService
 
 const RETRIED = [429, 502, 503, 504]
 const FIRST_WAIT_MS = 200
@@ -88,8 +91,9 @@ export function createClient({
       if (caller) throw invalid('The status is the key’s own, and cannot be narrowed to a caller.')
       return request('status')
     },
-    // A retry could count one use twice.
+    // Never retried, so that it never counts twice.
     feedback: async (report, caller) => request('feedback', actingFor(caller, report), 0),
+    why: async (asked, caller) => request('why', actingFor(caller, asked)),
   }
 }
 

@@ -15,6 +15,9 @@ import { type Pointer, readRecord, SPARE_MS } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import type { Compiled } from './compile.js'
 
+/** A collection asks about every chunk that it must spare, so a run of builds shares one. */
+const COLLECT_EVERY_MS = 10 * 60 * 1000
+
 export interface CommitOptions {
   model: string
   /** The pointer as it was before the catalog was read. */
@@ -22,15 +25,15 @@ export interface CommitOptions {
   catalog: Catalog
   /** From `inputsId`. */
   inputs?: string
-  /** Keeps catalogs uploaded before now from being published. */
-  hold?: boolean
+  /** Keeps catalogs uploaded before this time from being published. */
+  heldSince?: string
 }
 
 /** Writes the chunks, then moves the pointer. False if another build moved it first. */
 export async function commit(
   store: Store,
   { id, bytes }: Compiled,
-  { model, seen, catalog, inputs, hold }: CommitOptions,
+  { model, seen, catalog, inputs, heldSince }: CommitOptions,
 ): Promise<boolean> {
   await saveChunks(store, id, bytes)
   const current = seen?.history[0]
@@ -48,8 +51,8 @@ export async function commit(
     generation,
     publishedAt,
   }
-  const moved = await movePointer(store, pointerName(model), seen, publication, { hold })
-  if (moved) await collect(store)
+  const moved = await movePointer(store, pointerName(model), seen, publication, { heldSince })
+  if (moved && (await store.increment('collections', COLLECT_EVERY_MS)) === 1) await collect(store)
   return moved
 }
 

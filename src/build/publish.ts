@@ -5,11 +5,11 @@ import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
 import { allTools, openSnapshot, type Snapshot } from '../snapshot/open.js'
 import { type BuildReport, type Changes, changesBetween, saveReport } from '../snapshot/report.js'
 import { readUsage } from '../state/feedback.js'
-import { readPointer } from '../state/pointer.js'
-import type { Publication } from '../state/record.js'
+import { type Publication, readRecord } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import { commit, recall } from './commit.js'
 import { type CompileOptions, compile } from './compile.js'
+import { catalogOf, newestHold } from './hold.js'
 
 /** Where a build's catalog comes from. */
 export interface Inputs {
@@ -42,13 +42,15 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
   let embedded = 0
 
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const seen = await readPointer(store, pointerName(embedder.id))
+    const { pointers = {} } = (await readRecord(store)) ?? {}
+    const seen = pointers[pointerName(embedder.id)]
     const current = seen?.history[0]
     const { uploadedAt, read } = await options.inputs()
-    if (uploadedAt && seen?.heldSince && uploadedAt <= new Date(seen.heldSince))
-      return { held: true, since: seen.heldSince }
+    const held = uploadedAt && newestHold(pointers, uploadedAt)
+    if (held && held.heldSince === seen?.heldSince) return { held: true, since: held.heldSince }
 
-    const catalog = await read(await recall(store, seen))
+    // A new model starts from the catalog that a person chose, not from the upload that they overruled.
+    const catalog = held ? await catalogOf(store, held) : await read(await recall(store, seen))
     checkReplacement(current, catalog, allowEmpty)
     const compiled = await compile(catalog, await readUsage(store, embedder.id), options)
     embedded += compiled.embedded
@@ -58,8 +60,8 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
       current?.id === compiled.id
         ? changesBetween([], [])
         : await changesSince(store, current, catalog)
-    if (!(await commit(store, compiled, { model: embedder.id, seen, catalog, hold: !uploadedAt })))
-      continue
+    const heldSince = uploadedAt ? held?.heldSince : new Date().toISOString()
+    if (!(await commit(store, compiled, { model: embedder.id, seen, catalog, heldSince }))) continue
 
     const { tools, sources, warnings } = catalog
     const durationMs = Date.now() - startedAt

@@ -1,4 +1,6 @@
-import * as z from 'zod'
+import type * as z from 'zod'
+// Reached as `z.core.toDotPath`, it would pull every locale into a bundle.
+import { toDotPath } from 'zod/v4/core'
 import { type ErrorCode, ToolsiftError } from './errors.js'
 
 const ISSUES_SHOWN = 3
@@ -19,6 +21,6 @@ export function validate<Schema extends z.ZodType>(
 }
 
 function describeIssue({ path, message }: z.core.$ZodIssue): string {
-  const text = path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message
+  const text = path.length > 0 ? `${toDotPath(path)}: ${message}` : message
   return text.slice(0, MESSAGE_LENGTH)
 }

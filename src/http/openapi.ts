@@ -134,7 +134,15 @@ function listParameters() {
   const repeated = [...Object.keys(FILTER_PARAMETERS), 'scope'].map(
     (name) => [name, z.array(z.string())] as const,
   )
-  const single = Object.entries({ cursor, limit, profile, format, detail, readOnly: z.boolean() })
+  const single = Object.entries({
+    cursor,
+    limit,
+    profile,
+    format,
+    detail,
+    readOnly: z.boolean(),
+    attributes: z.string().describe('A JSON object.'),
+  })
   return [...single, ...repeated].map(([name, schema]) => ({
     name,
     in: 'query',

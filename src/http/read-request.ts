@@ -16,17 +16,22 @@ export const limitBody: MiddlewareHandler = bodyLimit({
 
 /** The body as a JSON object, whatever its content type says. The service checks the fields. */
 export async function readBody<Request>(c: Context): Promise<Request> {
-  const body: unknown = await c.req.json().catch((cause: unknown) => {
-    throw new ToolsiftError(
-      'invalid_request',
-      `The request body is not valid JSON: ${messageOf(cause)}`,
-      { cause },
-    )
-  })
-  if (!isObject(body))
-    throw new ToolsiftError('invalid_request', 'The request body must be a JSON object.')
-  checkShape(body, 'The request body', 'invalid_request')
-  return body as Request
+  return parseObject(await c.req.text(), 'The request body') as Request
+}
+
+function parseObject(text: string, place: string): JsonObject {
+  let value: unknown
+  try {
+    value = JSON.parse(text)
+  } catch (cause) {
+    throw new ToolsiftError('invalid_request', `${place} is not valid JSON: ${messageOf(cause)}`, {
+      cause,
+    })
+  }
+  if (!isObject(value))
+    throw new ToolsiftError('invalid_request', `${place} must be a JSON object.`)
+  checkShape(value, place, 'invalid_request')
+  return value
 }
 
 /** Query parameters that can repeat, and the filter's list that each fills. */
@@ -39,7 +44,7 @@ export const FILTER_PARAMETERS = {
 
 /** The query string of `GET /v1/tools`, in the shape of a list request. */
 export function readListQuery(c: Context): JsonObject {
-  const { source, category, tag, name, scope, readOnly, limit, ...rest } = c.req.query()
+  const { source, category, tag, name, scope, readOnly, limit, attributes, ...rest } = c.req.query()
   const lists = Object.entries(FILTER_PARAMETERS).map(([parameter, key]) => [
     key,
     c.req.queries(parameter),
@@ -48,6 +53,7 @@ export function readListQuery(c: Context): JsonObject {
   const flag = readOnly === 'true' || readOnly === 'false' ? readOnly === 'true' : readOnly
   return {
     ...rest,
+    attributes: attributes && parseObject(attributes, 'The attributes parameter'),
     scopes: c.req.queries('scope'),
     limit: limit === undefined ? undefined : Number(limit),
     filter: filtered ? { ...Object.fromEntries(lists), readOnly: flag } : undefined,

@@ -49,12 +49,15 @@ export function scoreKeywords(
 ): Float32Array {
   const { byTerm, weights, byPair } = index
   const scores = new Float32Array(toolCount)
+  let attainable = 0
   for (const term of new Set([...terms, ...joined])) {
-    if (term < 0) continue
-    for (let at = byTerm.starts[term]!, end = byTerm.starts[term + 1]!; at < end; at++)
-      scores[byTerm.tools[at]!]! += weights[at]!
+    const tools = postingsAt(byTerm, term)
+    const start = byTerm.starts[term]!
+    attainable += rarityOf(tools.length, toolCount)
+    for (let i = 0; i < tools.length; i++) scores[tools[i]!]! += weights[start + i]!
   }
-  const scale = weight / (bestOf(scores, list) + RANKING.keywordDamping)
+  const damping = Math.min(RANKING.keywordDamping, RANKING.shortQueryDamping * attainable)
+  const scale = weight / (bestOf(scores, list) + damping || 1)
   for (let i = 0; i < list.length; i++) scores[list[i]!]! *= scale
   if (pairs.length === 0) return scores
 

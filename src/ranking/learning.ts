@@ -7,12 +7,14 @@ export interface Queries {
   count: number
 }
 
+export interface Learnt {
+  vectors: Quantized[]
+  priors: Float32Array
+}
+
 /** Moves each tool that has been used toward the queries that led to it. */
-export function learn(
-  vectors: readonly Quantized[],
-  usage: ReadonlyMap<number, Queries>,
-): Quantized[] {
-  const { weight, doubt, furthest, typicalDoubt } = RANKING.learning
+export function learn(unlearnt: Readonly<Learnt>, usage: ReadonlyMap<number, Queries>): Learnt {
+  const { weight, doubt, furthest, handicap, typicalDoubt } = RANKING.learning
   // What all queries share says nothing of one tool, and would lift used tools over unused ones.
   const typical = weightedSum(
     [...usage.values()].map(({ sum, count }) => ({
@@ -20,22 +22,17 @@ export function learn(
       weight: 1 / count / (usage.size + typicalDoubt),
     })),
   )
-  return vectors.map((quantized, tool) => {
-    const queries = usage.get(tool)
-    if (!queries) return quantized
-    const { sum, count } = queries
+  const vectors = [...unlearnt.vectors]
+  const priors = unlearnt.priors.slice()
+  for (const [tool, { sum, count }] of usage) {
     const pull = weightedSum([
       { vector: sum, weight: weight / (count + doubt) },
       { vector: typical, weight: (-weight * count) / (count + doubt) },
     ])
-    const allowed = Math.min(1, furthest / (lengthOf(pull) || 1))
-    return quantize(
-      unit(
-        weightedSum([
-          { vector: dequantize(quantized), weight: 1 },
-          { vector: pull, weight: allowed },
-        ]),
-      ),
-    )
-  })
+    const distance = Math.min(furthest, lengthOf(pull))
+    const own = { vector: dequantize(vectors[tool]!), weight: 1 }
+    vectors[tool] = quantize(unit(weightedSum([own, { vector: unit(pull), weight: distance }])))
+    priors[tool]! -= handicap * distance
+  }
+  return { vectors, priors }
 }

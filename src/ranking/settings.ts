@@ -18,6 +18,8 @@ export const RANKING = {
   lengthDiscount: 0.4,
   /** Keeps the best of several poor keyword matches from earning the full weight. */
   keywordDamping: 14,
+  /** A few words cannot score much, so their damping is at most this many times what they could. */
+  shortQueryDamping: 1.5,
   /** The most that words in the tool's own order add, as in "pull request". */
   pairWeight: 0.15,
   /** Favours a source's general tools over its niche ones, which match any one wording better. */
@@ -39,6 +41,8 @@ export const RANKING = {
     doubt: 3,
     /** The longest pull, against the tool's own vector of length 1. It bounds what false reports can do. */
     furthest: 1,
+    /** Taken off a tool's score for each unit of pull, so that used tools do not crowd out new ones. */
+    handicap: 0.03,
     /** With this many tools used, half of their mean query is taken as typical of all queries. */
     typicalDoubt: 5,
     /** Lower credits a report to only the step that is nearest the tool. */

@@ -40,8 +40,14 @@ const detail = z.enum(['full', 'summary']).describe('`summary` leaves the schema
 export const searchRequest = z.strictObject({
   query: z
     .union(
-      [text, z.array(text).min(1, 'must not be empty').max(LIMITS.queries)],
-      'must be a string, or a list of strings',
+      [
+        text,
+        z
+          .array(text)
+          .min(1, 'must not be empty')
+          .max(LIMITS.queries, `must hold at most ${LIMITS.queries} queries`),
+      ],
+      `must be a string, or a list of up to ${LIMITS.queries} strings`,
     )
     .describe('What the agent needs to do, or a list with one entry for each step.'),
   context: z.string().optional().describe('The user’s own message, blended into every query.'),

@@ -38,6 +38,7 @@ export function writeSnapshot({
     qualifiedName(tool),
     texts[i]!.name,
   ])
+  const learnt = learn({ vectors: [...vectors], priors: priorsOf(texts, vectors) }, usage)
   const header = {
     model,
     dimensions,
@@ -47,8 +48,8 @@ export function writeSnapshot({
     profiles: [...profiles],
   }
   return encodeSnapshot(header, {
-    vectors: packVectors(learn(vectors, usage), dimensions),
-    priors: priorsOf(texts, vectors),
+    vectors: packVectors(learnt.vectors, dimensions),
+    priors: learnt.priors,
     keywords: indexKeywords(texts),
     names: indexNames(spellings),
     definitions: packStrings(tools.map((tool) => JSON.stringify(tool))),

@@ -14,7 +14,7 @@ export async function movePointer(
   name: string,
   seen: Pointer | undefined,
   publication: Publication,
-  { hold = false } = {},
+  { heldSince }: Pick<Pointer, 'heldSince'>,
 ): Promise<boolean> {
   const moved = await updateRecord(store, (record) => {
     const pointer = record.pointers[name]
@@ -22,7 +22,6 @@ export async function movePointer(
     const earlier = pointer?.history.filter(({ id }) => id !== publication.id) ?? []
     const history = [publication, ...earlier].slice(0, SNAPSHOTS_KEPT)
     const generation = (pointer?.generation ?? 0) + 1
-    const heldSince = hold ? new Date().toISOString() : undefined
     return {
       ...record,
       pointers: { ...record.pointers, [name]: { ...pointer, generation, history, heldSince } },

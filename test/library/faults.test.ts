@@ -220,7 +220,7 @@ describeWith('redis-server', 'a deployment over Redis', () => {
   })
 
   it('lets no scheduled build undo a rollback or a person’s build, until the next upload', async () => {
-    const { store, publish, upload, served, first } = await warm()
+    const { store, publish, upload, served, cold, first } = await warm()
     const tick = () => new Promise((resolve) => setTimeout(() => resolve(new Date()), 5))
     const uploadedAt = await tick()
     await upload(edition('bad'), uploadedAt)
@@ -230,6 +230,13 @@ describeWith('redis-server', 'a deployment over Redis', () => {
 
     await publish(edition('laptop'))
     expect(await upload(edition('bad'), uploadedAt)).toMatchObject({ held: true })
+    const newModel = { model: { ...model, id: 'next' } }
+    expect(await upload(edition('bad'), uploadedAt, newModel)).toMatchObject({ tools: 7 })
+    expect((await served(cold({ embedder: newModel.model }))).tools[0].category).toBe(
+      'edition laptop',
+    )
+    expect(await upload(edition('bad'), uploadedAt, newModel)).toMatchObject({ held: true })
+
     await upload(edition('fixed'), await tick())
     expect((await served()).tools[0].category).toBe('edition fixed')
   })

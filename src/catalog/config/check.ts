@@ -1,4 +1,5 @@
-import * as z from 'zod'
+import type * as z from 'zod'
+import { toDotPath } from 'zod/v4/core'
 import { ToolsiftError } from '../../common/errors.js'
 import type { Document, JsonPath } from '../document.js'
 
@@ -22,6 +23,6 @@ export function check<Schema extends z.ZodType>(
   const fault = unknown
     ? `unknown key. The keys here are ${known.filter((key) => !/^(load|\$schema)$/.test(key)).join(', ')}`
     : issues[0]!.message
-  const parts = [locate(at), z.core.toDotPath(at), fault]
+  const parts = [locate(at), toDotPath(at), fault]
   throw new ToolsiftError('invalid_catalog', `${parts.filter(Boolean).join(': ')}.`)
 }

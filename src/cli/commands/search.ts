@@ -100,18 +100,21 @@ async function run(queries: string[], options: Options, command: Command): Promi
     explain,
   }
 
-  const search = options.url
-    ? (await import('../remote.js')).connect(options.url, options.scopes)
+  const { url, scopes } = options
+  // The key is no flag, since other users of the machine can read those.
+  const search = url
+    ? (await import('../../agent/client.js')).createClient({
+        url,
+        apiKey: process.env.TOOLSIFT_API_KEY,
+      })
     : await (await import('../open.js')).openSearch(options)
-  if (options.why && 'why' in search) {
-    const why = await (search as import('../../search/service.js').LocalService).why({
-      ...request,
-      tool: options.why,
-    })
+  const caller = scopes && { scopes }
+  if (options.why) {
+    const why = await search.why({ ...request, tool: options.why }, caller)
     if (options.json) printJson(why)
     else printWhy(why)
-  } else if (options.json) printJson(await search.search({ ...request, format }))
-  else await printReply(await search.search(request))
+  } else if (options.json) printJson(await search.search({ ...request, format }, caller))
+  else await printReply(await search.search(request, caller))
 }
 
 function printWhy({ tool, notSearched, queries = [], indexed }: WhyReply): void {
