@@ -19,9 +19,6 @@ export interface ClientOptions {
   fetch?: typeof fetch
 }
 
-/** `why` needs an admin's key. */
-export type Client = LocalService
-
 const RETRIED = [429, 502, 503, 504]
 const FIRST_WAIT_MS = 200
 /** For a gateway in front of the API, whose errors have no code. */
@@ -44,7 +41,7 @@ export function createClient({
   timeoutMs = 10_000,
   retries = 2,
   fetch: send = (...request) => fetch(...request),
-}: ClientOptions): SearchService {
+}: ClientOptions): LocalService {
   const base = String(url).trim().replace(/\/+$/, '')
   if (!/^https?:\/\/./i.test(base)) throw invalid('The url must start with https:// or http://.')
 

@@ -1,4 +1,4 @@
-import type * as z from 'zod'
+import * as z from 'zod'
 import { toDotPath } from 'zod/v4/core'
 import { ToolsiftError } from '../../common/errors.js'
 import type { Document, JsonPath } from '../document.js'
