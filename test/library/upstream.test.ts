@@ -186,6 +186,19 @@ describe('createUpstream', () => {
     expect(elsewhere.requests).toEqual([])
   })
 
+  it('does not guess the server of a folder of documents', async () => {
+    const [cats, dogs] = [await api(), await api()]
+    const other = { ...specOf(dogs.url), paths: { '/dogs': { get: { operationId: 'list_dogs' } } } }
+    const path = folderWith({ 'cats.json': specOf(cats.url), 'dogs.json': other })
+    const config = { sources: { pets: { path } } }
+    const use = await agentOf({
+      search: await searchOf(config),
+      upstream: await upstreamOf(config),
+    })
+    expect((await use('pets__get_pet', { id: '1' })).failure).toBe('unavailable')
+    expect(dogs.requests).toEqual([])
+  })
+
   it('does not offer a tool that has no server behind it', async () => {
     const path = join(folderWith({ 'list.json': [{ name: 'feed_pet' }] }), 'list.json')
     const config = { sources: { list: { path } } }
