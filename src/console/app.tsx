@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { hasCode } from '../common/errors.js'
 import { listAllTools, savedKey } from './api.js'
 import { CatalogView } from './catalog/catalog-view.js'
@@ -66,6 +66,7 @@ export function App() {
 function Views({ view, ...shared }: { view: View; session: Session; refresh(): void }) {
   const visited = useRef(new Set<View>()).current.add(view)
   const [profile, setProfile] = useState('')
+  const box = useSearchFocus(view)
   const { status, isAdmin } = shared.session
   const needsTools = visited.has('catalog') || (visited.has('profiles') && isAdmin)
   const tools = useLoad(
@@ -79,7 +80,7 @@ function Views({ view, ...shared }: { view: View; session: Session; refresh(): v
   }
 
   const content = {
-    search: <SearchView {...shared} profile={profile} setProfile={setProfile} />,
+    search: <SearchView {...shared} box={box} profile={profile} setProfile={setProfile} />,
     catalog: <CatalogView session={shared.session} tools={tools} />,
     profiles: <ProfilesView {...shared} tools={tools} searchAs={searchAs} />,
     status: <StatusView {...shared} />,
@@ -95,8 +96,25 @@ function Views({ view, ...shared }: { view: View; session: Session; refresh(): v
   )
 }
 
+/** The search box takes the focus when its view opens, and when `/` is pressed outside a field. */
+function useSearchFocus(view: View) {
+  const box = useRef<HTMLInputElement>(null)
+  useLayoutEffect(() => {
+    box.current?.focus()
+    function onKey(event: KeyboardEvent) {
+      if (event.key !== '/' || document.querySelector('input:read-write:focus')) return
+      event.preventDefault()
+      location.hash = 'search'
+      box.current?.focus()
+    }
+    addEventListener('keydown', onKey)
+    return () => removeEventListener('keydown', onKey)
+  }, [view])
+  return box
+}
+
 function useView(): View {
   const [hash, setHash] = useState(location.hash)
-  useEffect(() => addEventListener('hashchange', () => setHash(location.hash)), [])
+  useLayoutEffect(() => addEventListener('hashchange', () => setHash(location.hash)), [])
   return NAMES.find((name) => `#${name}` === hash) ?? 'search'
 }

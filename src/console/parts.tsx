@@ -9,9 +9,6 @@ type Parent = { children: ComponentChildren }
 /** Rows drawn at a time, which keeps the page quick however long a list is. */
 export const ROWS = 100
 
-/** A `ref` that takes the focus when its element appears. */
-export const focusOnce = (element: HTMLElement | null) => queueMicrotask(() => element?.focus())
-
 export const shortId = (snapshot: string) => snapshot.slice(0, 12)
 
 export function Badge({ tone, children }: Parent & { tone?: 'good' | 'warn' | 'bad' }) {

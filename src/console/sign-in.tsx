@@ -1,10 +1,12 @@
-import { useState } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { savedKey } from './api.js'
 import type { Loaded } from './hooks.js'
-import { Failure, focusOnce } from './parts.js'
+import { Failure } from './parts.js'
 
 export function SignIn({ session }: { session: Loaded<unknown> }) {
   const [key, setKey] = useState('')
+  const box = useRef<HTMLInputElement>(null)
+  useLayoutEffect(() => box.current!.focus(), [])
 
   function submit(event: Event) {
     event.preventDefault()
@@ -26,7 +28,7 @@ export function SignIn({ session }: { session: Loaded<unknown> }) {
           required
           pattern="\s*[!-~]+\s*"
           title="A key has no spaces or special characters."
-          ref={focusOnce}
+          ref={box}
           value={key}
           onInput={(event) => setKey(event.currentTarget.value)}
         />

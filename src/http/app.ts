@@ -32,6 +32,7 @@ export function createApp(options: AppOptions): Hono<AppEnv> {
   const { search, admin, mcp, authenticate = localOnly(), onError = console.error } = options
   const app = new Hono<AppEnv>().use(observe(options))
 
+  app.get('/', async (c) => (await import('./console.js')).consolePage(c))
   app.get('/healthz', (c) => c.json({ ok: true }))
   app.get('/openapi.json', async (c) => c.json((await import('./openapi.js')).describeApi()))
 

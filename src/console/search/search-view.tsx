@@ -1,10 +1,11 @@
-import { useEffect, useRef, useState } from 'preact/hooks'
+import type { Ref } from 'preact'
+import { useEffect, useState } from 'preact/hooks'
 import { count } from '../../common/count.js'
 import type { SearchReply, StatusReply } from '../../search/reply.js'
 import { estimateTokens } from '../../tool/tokens.js'
 import { send } from '../api.js'
 import { useLoad } from '../hooks.js'
-import { Degradations, Failure, Figure, focusOnce } from '../parts.js'
+import { Degradations, Failure, Figure } from '../parts.js'
 import type { Session } from '../session.js'
 import type { Request } from './request-code.js'
 import { RequestPanel } from './request-panel.js'
@@ -23,11 +24,12 @@ interface Answer {
 interface Props {
   session: Session
   refresh(): void
+  box: Ref<HTMLInputElement>
   profile: string
   setProfile(name: string): void
 }
 
-export function SearchView({ session, refresh, profile: chosen, setProfile }: Props) {
+export function SearchView({ session, refresh, box, profile: chosen, setProfile }: Props) {
   const { status, profiles } = session
   const [text, setText] = useState('')
   const query = text.trim()
@@ -45,7 +47,15 @@ export function SearchView({ session, refresh, profile: chosen, setProfile }: Pr
   return (
     <>
       <div class="row search-bar">
-        <QueryBox value={text} onInput={setText} />
+        <input
+          ref={box}
+          type="search"
+          aria-label="Task"
+          aria-keyshortcuts="/"
+          placeholder="What does the agent need to do?"
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
         {profiles.length > 0 && (
           <select
             aria-label="Profile"
@@ -78,32 +88,6 @@ export function SearchView({ session, refresh, profile: chosen, setProfile }: Pr
         </div>
       )}
     </>
-  )
-}
-
-/** `/` comes here from anywhere on the page, unless it is being typed. */
-function QueryBox({ value, onInput }: { value: string; onInput(text: string): void }) {
-  const box = useRef<HTMLInputElement>(null)
-  useEffect(() => {
-    focusOnce(box.current)
-    function onKey(event: KeyboardEvent) {
-      if (event.key !== '/' || event.target instanceof HTMLInputElement) return
-      event.preventDefault()
-      location.hash = 'search'
-      requestAnimationFrame(() => setTimeout(() => box.current?.select()))
-    }
-    addEventListener('keydown', onKey)
-    return () => removeEventListener('keydown', onKey)
-  }, [])
-  return (
-    <input
-      ref={box}
-      type="search"
-      aria-label="Task"
-      placeholder="What does the agent need to do?"
-      value={value}
-      onInput={(event) => onInput(event.currentTarget.value)}
-    />
   )
 }
 
