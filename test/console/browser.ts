@@ -19,9 +19,9 @@ export const cheapModel = {
 }
 
 /** A server that follows a store and asks for keys, as a deployment does. */
-export async function deployed(tools, { config, wrap = (api) => api } = {}) {
+export async function deployed(tools, { wrap = (api) => api, ...catalog } = {}) {
   const store = createMemoryStore()
-  const publish = (next) => publishCatalog({ tools: next, config, store, model: cheapModel })
+  const publish = (next) => publishCatalog({ ...catalog, tools: next, store, model: cheapModel })
   await publish(tools)
   const keys = {
     admin: (await createKey(store, { role: 'admin' })).key,

@@ -159,7 +159,7 @@ describeWith('chromium', 'the console', () => {
 
     await visit(page, 'Profiles')
     page.once('dialog', (dialog) => dialog.accept())
-    await press(page, 'Delete')
+    await press(page, /^Delete$/)
     await eventually(() => call('profiles')).toEqual({ profiles: [] })
   })
 
@@ -198,6 +198,14 @@ describeWith('chromium', 'the console', () => {
     const { snapshot, tools } = await call('status')
     expect(tools).toBe(7)
     await eventually(() => page.locator('.figures').innerText()).toContain(snapshot.slice(0, 12))
+  })
+
+  it('names a source that is down, with the cause', async () => {
+    const crm = () => Promise.reject(new Error('The line is dead.'))
+    const { page } = await asAdmin(OFFICE_TOOLS, { sources: { crm } })
+    await visit(page, 'Status')
+    const first = page.getByLabel('Sources').getByRole('listitem').first()
+    expect(await first.innerText()).toMatch(/crm\s+down.+The line is dead/s)
   })
 
   it('lists 10,000 tools only when asked to, and draws few of them', async () => {

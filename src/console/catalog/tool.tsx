@@ -13,7 +13,7 @@ export function ToolHeading({ tool, children }: HeadingProps) {
   return (
     <span class="tool">
       <span class="row">
-        <code class="name">{tool.name}</code>
+        <code class="name">{breakable(tool.name)}</code>
         {tool.category && <Badge>{tool.category}</Badge>}
         {tool.approval && <Badge>needs approval</Badge>}
         {children}
@@ -53,6 +53,9 @@ export function Definition({ tool: { definition, http } }: { tool: ToolResult })
     </div>
   )
 }
+
+/** Lets a long name wrap after an underscore. */
+const breakable = (name: string) => name.split(/(?<=_)(?!_)/).flatMap((part) => [part, <wbr />])
 
 /** A catalog can put anything anywhere in a schema. */
 function textAt(schema: unknown, keyword: string): string {

@@ -54,7 +54,7 @@ export function ProfileEditor(props: Props) {
 
   return (
     <div class="stack" aria-busy={busy}>
-      <form class="card padded stack" onSubmit={submit}>
+      <form id="profile" class="card padded stack" onSubmit={submit}>
         <div class="row">
           <label class="field">
             Name
@@ -80,10 +80,13 @@ export function ProfileEditor(props: Props) {
         </div>
         <Rules profile={profile} onChange={edit} />
         {!edit && <p class="notice">This profile comes from the config. Edit it there.</p>}
+      </form>
+      <ToolPicker tools={tools} profile={profile} onChange={edit} />
+      <div class="card stack actions">
         <Failure error={error} />
         <div class="row">
           {edit && (
-            <button type="submit" class="primary" aria-disabled={!isChanged}>
+            <button type="submit" form="profile" class="primary" aria-disabled={!isChanged}>
               {isChanged || !revision ? 'Save' : 'Saved'}
             </button>
           )}
@@ -103,8 +106,7 @@ export function ProfileEditor(props: Props) {
             </button>
           )}
         </div>
-      </form>
-      <ToolPicker tools={tools} profile={profile} onChange={edit} />
+      </div>
     </div>
   )
 }

@@ -26,7 +26,7 @@ export function StatusView({ session, refresh }: { session: Session; refresh(): 
 
   return (
     <>
-      <dl class="card figures">
+      <dl class="card figures wide">
         <Figure label="Snapshot">
           <strong>{shortId(status.snapshot)}</strong>
           <small>toolsift {status.version}</small>
@@ -88,18 +88,17 @@ function Snapshots({ history, refresh }: { history: History; refresh(): void }) 
 
   return (
     <Part title="Snapshots">
-      {heldSince && (
-        <p class="notice">Catalogs uploaded before {when(heldSince)} will not be published.</p>
-      )}
       {snapshots.length === 0 ? (
         <p class="notice">This server builds its own catalog. Edit the files to go back.</p>
       ) : (
         <ul class="card rows">
           {snapshots.map(({ id, tools, publishedAt, current }) => (
             <li key={id} class="row">
-              <code class="name">{shortId(id)}</code>
-              <span class="grow muted">
-                {when(publishedAt)} · {count(tools, 'tool')}
+              <span class="tool">
+                <code class="name">{shortId(id)}</code>
+                <span class="muted">
+                  {when(publishedAt)} · {count(tools, 'tool')}
+                </span>
               </span>
               {current ? (
                 <Badge tone="good">current</Badge>
@@ -111,6 +110,9 @@ function Snapshots({ history, refresh }: { history: History; refresh(): void }) 
             </li>
           ))}
         </ul>
+      )}
+      {heldSince && (
+        <p class="muted">Catalogs uploaded before {when(heldSince)} will not be published.</p>
       )}
       {target && <RollbackDialog to={target} onClose={close} />}
     </Part>
