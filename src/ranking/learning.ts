@@ -1,5 +1,5 @@
 import { RANKING } from './settings.js'
-import { dequantize, lengthOf, type Quantized, quantize, unit, weightedSum } from './vectors.js'
+import { dequantize, dot, lengthOf, type Quantized, quantize, unit, weightedSum } from './vectors.js'
 
 /** The queries that led to a tool: the sum of their unit vectors, and how many there were. */
 export interface Queries {
@@ -12,9 +12,9 @@ export interface Learnt {
   priors: Float32Array
 }
 
-/** Moves each tool that has been used toward the queries that led to it. */
+/** Turns each tool that has been used toward the queries that led to it. */
 export function learn(unlearnt: Readonly<Learnt>, usage: ReadonlyMap<number, Queries>): Learnt {
-  const { weight, doubt, furthest, handicap, typicalDoubt } = RANKING.learning
+  const { weight, doubt, widestTurn, handicap, typicalDoubt } = RANKING.learning
   // What all queries share says nothing of one tool, and would lift used tools over unused ones.
   const typical = weightedSum(
     [...usage.values()].map(({ sum, count }) => ({
@@ -29,10 +29,19 @@ export function learn(unlearnt: Readonly<Learnt>, usage: ReadonlyMap<number, Que
       { vector: sum, weight: weight / (count + doubt) },
       { vector: typical, weight: (-weight * count) / (count + doubt) },
     ])
-    const distance = Math.min(furthest, lengthOf(pull))
-    const own = { vector: dequantize(vectors[tool]!), weight: 1 }
-    vectors[tool] = quantize(unit(weightedSum([own, { vector: unit(pull), weight: distance }])))
-    priors[tool]! -= handicap * distance
+    const own = dequantize(vectors[tool]!)
+    const along = dot(pull, own)
+    const aside = weightedSum([
+      { vector: pull, weight: 1 },
+      { vector: own, weight: -along },
+    ])
+    const turn = Math.min(widestTurn, Math.atan2(lengthOf(aside), 1 + Math.max(0, along)))
+    const turned = weightedSum([
+      { vector: own, weight: Math.cos(turn) },
+      { vector: unit(aside), weight: Math.sin(turn) },
+    ])
+    vectors[tool] = quantize(turned)
+    priors[tool]! -= handicap * turn
   }
   return { vectors, priors }
 }

@@ -36,17 +36,17 @@ export const RANKING = {
   contextShare: 0.4,
   learning: {
     /** How hard its queries pull on a tool's vector. Higher gains more, at unused tools' cost. */
-    weight: 1.5,
+    weight: 12,
     /** A tool with this many reports gets half the pull. */
-    doubt: 3,
-    /** The longest pull, against the tool's own vector of length 1. It bounds what false reports can do. */
-    furthest: 1,
-    /** Taken off a tool's score for each unit of pull, so that used tools do not crowd out new ones. */
-    handicap: 0.03,
+    doubt: 10,
+    /** The furthest that a tool's vector can turn, in radians. It bounds what false reports can do. */
+    widestTurn: 0.87,
+    /** Taken off a tool's score for each radian, so that used tools do not crowd out new ones. */
+    handicap: 0.1,
     /** With this many tools used, half of their mean query is taken as typical of all queries. */
-    typicalDoubt: 5,
+    typicalDoubt: 200,
     /** Lower credits a report to only the step that is nearest the tool. */
-    stepFocus: 0.1,
+    stepFocus: 1,
   },
   /** In a small catalog the nearest tool is less often near by chance, so less closeness will do. */
   smallCatalogCredit: 0.03,
