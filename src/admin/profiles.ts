@@ -4,7 +4,8 @@ import { validate } from '../common/validate.js'
 import { updateDocument } from '../state/documents.js'
 import { noSuchProfile, PROFILES } from '../state/profiles.js'
 import type { Store } from '../store/store.js'
-import { type Profile, profileSchema } from '../tool/profile.js'
+import type { Profile } from '../tool/profile.js'
+import { profileSchema } from '../tool/profile-schema.js'
 
 const PROFILE_NAME = /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,63}$/u
 /** Every instance holds all stored profiles, and the store holds them as one value. */

@@ -8,7 +8,7 @@ import {
   searchRequest,
   whyRequest,
 } from '../search/request.js'
-import { profileSchema } from '../tool/profile.js'
+import { profileSchema } from '../tool/profile-schema.js'
 import { FILTER_PARAMETERS } from './read-request.js'
 import * as replies from './reply-schemas.js'
 

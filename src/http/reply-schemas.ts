@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { DEGRADED } from '../search/reply.js'
-import { profileSchema } from '../tool/profile.js'
+import { profileSchema } from '../tool/profile-schema.js'
 import { STATUS } from './errors.js'
 
 // These only describe the API. The tests hold real replies to them.

@@ -1,5 +1,13 @@
 import { RANKING } from './settings.js'
-import { dequantize, dot, lengthOf, type Quantized, quantize, unit, weightedSum } from './vectors.js'
+import {
+  dequantize,
+  dot,
+  lengthOf,
+  type Quantized,
+  quantize,
+  unit,
+  weightedSum,
+} from './vectors.js'
 
 /** The queries that led to a tool: the sum of their unit vectors, and how many there were. */
 export interface Queries {

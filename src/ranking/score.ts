@@ -46,7 +46,7 @@ export interface Trial {
   best: number
   bestTool: number
   bestCosine: number
-  meanCosine: number
+  cosineSum: number
 }
 
 /** Scores the listed tools for a query, so that a tool for any one of its steps ranks high. */
@@ -123,7 +123,7 @@ function fuse(
       bestTool = tool
     }
   }
-  return { total: cosines, best, bestTool, bestCosine, meanCosine: cosineSum / list.length }
+  return { total: cosines, best, bestTool, bestCosine, cosineSum }
 }
 
 /** The whole query's vector is a sum of the steps', so its cosines follow from theirs with no scan. */

@@ -50,19 +50,22 @@ export const RANKING = {
   },
   /** In a small catalog the nearest tool is less often near by chance, so less closeness will do. */
   smallCatalogCredit: 0.03,
+  /** A long query's details pull it away from the tool that serves it, so less of a lead will do. */
+  lengthCredit: 0.04,
 }
 
 /** The numbers that depend on what made the query's vector. */
 export interface Calibration {
   /** The most that keywords add to the cosine. Higher favours exact words over meaning. */
   keywordWeight: number
-  /** Closeness below these makes a match `none` and `weak`. Higher doubts more real requests. */
+  /** A best cosine below this is no match. Higher rejects more real requests. */
   noneBelow: number
+  /** A lead over the average tool below this is a weak match. Higher doubts more real requests. */
   weakBelow: number
 }
 
 export const MODEL_CALIBRATION: Calibration = {
   keywordWeight: 0.8,
   noneBelow: 0.2,
-  weakBelow: 0.37,
+  weakBelow: 0.367,
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import { ToolsiftError } from '../common/errors.js'
-import { type Profile, profileSchema } from '../tool/profile.js'
+import type { Profile } from '../tool/profile.js'
+import { profileSchema } from '../tool/profile-schema.js'
 import { followDocument, type ListDocument } from './documents.js'
 import type { RecordFollower } from './follow-record.js'
 

@@ -1,4 +1,3 @@
-import * as z from 'zod'
 import { matchesAny } from './pattern.js'
 import type { ToolCard } from './tool.js'
 
@@ -15,26 +14,6 @@ export interface Profile {
   /** Name patterns of tools that come with every search. */
   pinned?: string[]
 }
-
-const label = z.string().min(1).max(1024)
-const selectors = z.array(
-  z.union(
-    [
-      label,
-      z.strictObject({ source: label }),
-      z.strictObject({ category: label }),
-      z.strictObject({ tag: label }),
-    ],
-    'must be a name pattern, or one of { source }, { category } and { tag }',
-  ),
-)
-
-export const profileSchema: z.ZodType<Profile, Profile> = z.strictObject({
-  description: z.string().max(1024).optional(),
-  include: selectors.optional(),
-  exclude: selectors.optional(),
-  pinned: z.array(label).optional(),
-})
 
 export function selectsAny(selectors: readonly Selector[]): (tool: ToolCard) => boolean {
   const named = matchesAny(selectors.filter((selector) => typeof selector === 'string'))

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import { profileSchema } from '../../tool/profile.js'
+import { profileSchema } from '../../tool/profile-schema.js'
 import type { ToolInput } from '../../tool/tool.js'
 import type { Awaitable } from '../options.js'
 

@@ -1,7 +1,6 @@
 import type { ListedTool } from '../../search/reply.js'
 import { qualifiedName } from '../../tool/name.js'
-import { matchesAny } from '../../tool/pattern.js'
-import type { Profile, Selector } from '../../tool/profile.js'
+import { type Profile, type Selector, selectsAny } from '../../tool/profile.js'
 
 // An edit touches only the rules that name what was ticked. The others may cover tools that this
 // key cannot see, or that a later build will add.
@@ -62,18 +61,7 @@ export function describeRule(rule: Selector): string {
 const namesOf = (tools: Tools) => tools.map(({ name }) => name)
 const keyOf = (rule: Selector) => JSON.stringify(rule).toLowerCase()
 
-/** What `selectsAny` decides in the server. Its module would bring zod, which the CSP trips on. */
-function covers(rules: readonly Selector[] = []): Test {
-  const named = matchesAny(rules.filter((rule) => typeof rule === 'string'))
-  const facets = new Set(rules.filter((rule) => typeof rule !== 'string').map(keyOf))
-  const facetsOf = ({ source = '', category = '', tags = [] }: ListedTool) => [
-    { source },
-    { category },
-    ...tags.map((tag) => ({ tag })),
-  ]
-  return (tool) =>
-    named(tool) || (facets.size > 0 && facetsOf(tool).some((facet) => facets.has(keyOf(facet))))
-}
+const covers = (rules: readonly Selector[] = []): Test => selectsAny(rules)
 
 function without<Rule extends Selector>(rules: Rule[] | undefined, tools: Tools, group?: Selector) {
   const names = tools.flatMap((tool) => [tool.name, qualifiedName(tool)])

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks'
-import type { AccessChanges } from '../../access/changes.js'
+import { type AccessChanges, widensAccess } from '../../access/changes.js'
 import type { Rollback, RollbackOptions } from '../../admin/snapshots.js'
 import { ask } from '../api.js'
 import { useAction, useLoad } from '../hooks.js'
@@ -64,10 +64,6 @@ export function RollbackDialog({ to, onClose }: { to: string; onClose(): void })
       </div>
     </dialog>
   )
-}
-
-function widensAccess({ widened, profiles }: AccessChanges): boolean {
-  return widened.length + profiles.flatMap(({ gains }) => gains).length > 0
 }
 
 function accessLists({ widened, narrowed, profiles }: AccessChanges): [string, string[]][] {
