@@ -46,7 +46,7 @@ export function prepareAssets(scope: Construct, inputs: AssetInputs): Assets {
   const job: AssetJob = { ...inputs, assets, searchCode: join(PREBUILT, 'search') }
   const { status, stderr, error } = spawnSync(
     process.execPath,
-    [join(PREBUILT, 'prepare-assets.mjs'), JSON.stringify(job)],
+    [join(PREBUILT, 'prepare/index.mjs'), JSON.stringify(job)],
     { encoding: 'utf8' },
   )
   if (status !== 0) throw new Error(`${scope.node.path}: ${error?.message ?? stderr}`)

@@ -1,4 +1,4 @@
-import { LAMBDA_BUNDLE } from './bundle-options.js'
+import { STANDALONE } from './bundle-options.js'
 
 const HOOKS = ['canAccess', 'providers']
 
@@ -8,7 +8,8 @@ export async function bundleHooks(module: string, outfile: string): Promise<void
     throw new Error('Bundling hooks needs esbuild: npm install --save-dev esbuild')
   })
   const { metafile } = await build({
-    ...LAMBDA_BUNDLE,
+    ...STANDALONE,
+    target: 'node24',
     entryPoints: [module],
     outfile,
     metafile: true,

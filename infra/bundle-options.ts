@@ -1,11 +1,10 @@
 import type { BuildOptions } from 'esbuild'
 
-/** One ES module for Lambda, which does not let `require` load one. */
-export const LAMBDA_BUNDLE = {
+/** An ES module that holds all that it imports. */
+export const STANDALONE = {
   bundle: true,
   format: 'esm',
   platform: 'node',
-  target: 'node24',
   mainFields: ['module', 'main'],
   // For the CommonJS packages inside.
   banner: {

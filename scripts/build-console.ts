@@ -1,11 +1,13 @@
 import { createHash } from 'node:crypto'
 import { writeFile } from 'node:fs/promises'
 import { build } from 'esbuild'
+import { licencesOf } from './licences.js'
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: ['src/console/main.tsx', 'src/console/styles/index.css'],
   outdir: 'console',
   write: false,
+  metafile: true,
   bundle: true,
   minify: true,
   format: 'esm',
@@ -30,6 +32,9 @@ const html = `<!doctype html>
 <body>
 <noscript>The console needs JavaScript.</noscript>
 <script type="module">${script}</script>
+<!--
+${licencesOf(metafile)}
+-->
 `
 
 const page = { html, scriptHash: hashOf(script), styleHash: hashOf(style) }

@@ -2,8 +2,8 @@ import { parseArgs } from 'node:util'
 import { endProgress, showProgress } from '../src/cli/progress.js'
 import { messageOf } from '../src/common/errors.js'
 
-// The builder imports the compiled kernel, which must exist first.
-await import('./build-kernel.js')
+// The builder imports generated files, which must exist first.
+await import('./generate.js')
 const { buildWorker } = await import('../functions/edge/build.js')
 
 try {
