@@ -1,49 +1,16 @@
-import './build-console.js'
-import './build-kernel.js'
 import { execSync } from 'node:child_process'
-import { chmod, rm } from 'node:fs/promises'
-import { type BuildOptions, build } from 'esbuild'
-import { buildDeployment } from '../infra/build-bundles.js'
+import { readFile, rm, writeFile } from 'node:fs/promises'
+import { bundle } from './bundle.js'
+import { hashInputs } from './hash-inputs.js'
 
-const shared: BuildOptions = {
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.19',
-  logLevel: 'warning',
+/** `npm ci`, `npm start`, `npm test` and `npm pack` each ask for a build, and one is enough. */
+const BUILT_FROM = 'dist/.built-from'
+
+if ((await readFile(BUILT_FROM, 'utf8').catch(() => '')) !== hashInputs()) {
+  await rm('dist', { recursive: true, force: true })
+  await import('./generate.js')
+  const inputs = hashInputs()
+  await bundle()
+  execSync('tsc --project tsconfig.build.json', { stdio: 'inherit' })
+  await writeFile(BUILT_FROM, inputs)
 }
-
-await rm('dist', { recursive: true, force: true })
-
-await build({
-  ...shared,
-  entryPoints: [
-    'src/index.ts',
-    'src/http/index.ts',
-    'src/agent/index.ts',
-    'src/agent/client.ts',
-    'src/agent/ai-sdk.ts',
-    'src/agent/anthropic.ts',
-    'src/agent/openai.ts',
-  ],
-  outdir: 'dist',
-  packages: 'external',
-})
-
-// The bin carries its dependencies, since reading a few files starts faster than resolving hundreds.
-await build({
-  ...shared,
-  entryPoints: { toolsift: 'src/cli/main.ts' },
-  outdir: 'dist/bin',
-  minify: true,
-  mainFields: ['module', 'main'],
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
-})
-await chmod('dist/bin/toolsift.js', 0o755)
-
-await buildDeployment()
-
-execSync('tsc --project tsconfig.build.json', { stdio: 'inherit' })
