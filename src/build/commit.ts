@@ -3,11 +3,12 @@ import type { Bytes } from '../common/bytes.js'
 import { contentId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
 import {
-  loadChunks,
+  finishDownload,
   pointerName,
   SNAPSHOTS,
   saveChunks,
   snapshotFolder,
+  startDownload,
   unlessDamaged,
 } from '../snapshot/chunks.js'
 import { movePointer } from '../state/pointer.js'
@@ -62,7 +63,7 @@ export async function recall(
   pointer: Pointer | undefined,
 ): Promise<Bytes | undefined> {
   const ref = pointer?.history[0]?.remembered
-  return ref && unlessDamaged(loadChunks(store, ref))
+  return ref && unlessDamaged(finishDownload(store, startDownload(ref)))
 }
 
 async function remember(store: Store, { remembered }: Catalog) {

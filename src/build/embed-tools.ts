@@ -1,5 +1,6 @@
+import { hash } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
-import { textId } from '../common/hash.js'
+import { ID_LENGTH } from '../common/hash.js'
 import type { OnProgress } from '../common/progress.js'
 import { checkDimensions, type Embedder, embedTexts } from '../embedding/embedder.js'
 import { type ToolText, type VectorPart, vectorParts } from '../ranking/tool-text.js'
@@ -26,11 +27,16 @@ export async function embedTools(
   options: EmbedOptions,
 ): Promise<{ vectors: Quantized[]; embedded: number }> {
   const parts = tools.map(vectorParts)
-  const ids = parts.map((own, tool) => textId(JSON.stringify([own, tools[tool]!.description])))
+  const ids = parts.map((own, tool) => vectorId(own, tools[tool]!))
   const known = await options.cache.find(new Set(ids))
   const missing = ids.flatMap((id, tool) => (known.has(id) ? [] : [[id, parts[tool]!] as const]))
   await embedMissing([...new Map(missing)], known, options)
   return { vectors: ids.map((id) => known.get(id)!), embedded: missing.length }
+}
+
+/** Covers the whole description, so that any edit of it counts as a change. Node's hash is the quickest. */
+function vectorId(parts: readonly VectorPart[], { description }: ToolText): string {
+  return hash('sha256', JSON.stringify([parts, description])).slice(0, ID_LENGTH)
 }
 
 async function embedMissing(

@@ -2,11 +2,10 @@ import type { Catalog } from '../catalog/catalog.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
-import { allTools, openSnapshot, type Snapshot } from '../snapshot/open.js'
-import { type BuildReport, type Changes, changesBetween, saveReport } from '../snapshot/report.js'
+import { openSnapshot, type Snapshot } from '../snapshot/open.js'
+import { type BuildReport, changesBetween, saveReport } from '../snapshot/report.js'
 import { readUsage } from '../state/feedback.js'
 import { type Publication, readRecord } from '../state/record.js'
-import type { Store } from '../store/store.js'
 import { commit, recall } from './commit.js'
 import { type CompileOptions, compile } from './compile.js'
 import { catalogOf, newestHold } from './hold.js'
@@ -54,12 +53,12 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
     checkReplacement(current, catalog, allowEmpty)
     const compiled = await compile(catalog, await readUsage(store, embedder.id), options)
     embedded += compiled.embedded
-    await check?.(openSnapshot(compiled.id, compiled.bytes))
+    const snapshot = openSnapshot(compiled.id, compiled.bytes)
+    await check?.(snapshot)
 
-    const changes =
-      current?.id === compiled.id
-        ? changesBetween([], [])
-        : await changesSince(store, current, catalog)
+    const unchanged = current?.id === compiled.id
+    const before = unchanged ? snapshot : current && (await loadIntactSnapshot(store, current))
+    const changes = changesBetween(before, snapshot)
     const heldSince = uploadedAt ? held?.heldSince : new Date().toISOString()
     if (!(await commit(store, compiled, { model: embedder.id, seen, catalog, heldSince }))) continue
 
@@ -74,7 +73,7 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
       warnings,
       durationMs,
     }
-    await saveReport(store, report, { unchanged: current?.id === compiled.id })
+    await saveReport(store, report, { unchanged })
     return report
   }
   throw new ToolsiftError(
@@ -98,13 +97,4 @@ export function checkReplacement(
       'The published catalog was built with a config, and this build has none, so its scopes and profiles would be lost. Pass --config; to drop them, pass one that holds only {}.'
     throw new ToolsiftError('build_refused', message)
   }
-}
-
-async function changesSince(
-  store: Store,
-  current: Publication | undefined,
-  { tools }: Catalog,
-): Promise<Changes> {
-  const before = current && (await loadIntactSnapshot(store, current))
-  return changesBetween(before ? allTools(before) : [], tools)
 }

@@ -1,4 +1,5 @@
 import { watchedPaths } from '../catalog/catalog-files.js'
+import type { CatalogOptions } from '../catalog/load.js'
 import { watchCatalog } from '../catalog/watch.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { isLoopback } from '../http/authenticate.js'
@@ -46,11 +47,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
     onError: reportError,
   })
   const url = await listen(api.fetch, flags)
-  if (own) {
-    await watchCatalog(await watchedPaths(catalog), () => rebuild(own), reportError)
-    // An edit made during the first build came before the watch began.
-    if (own.served().report.embedded > 0) await rebuild(own)
-  }
+  if (own) await keepFresh(own, catalog)
 
   const snapshot = own?.served().snapshot
   const what = snapshot
@@ -58,7 +55,30 @@ export async function serve(flags: ServeFlags): Promise<void> {
     : `what is published to ${parts.store.location}`
   const header = needsKeys ? ' -H "Authorization: Bearer $TOOLSIFT_API_KEY"' : ''
   const body = JSON.stringify({ query: sampleQuery(snapshot), limit: 3, detail: 'summary' })
-  print(`Serving ${what} at ${url}. Try:\n\n  curl -s ${url}/v1/search${header} -d '${body}'\n`)
+  print(
+    `Serving ${what} at ${url}, with a console at the same address. Try:\n\n  curl -s ${url}/v1/search${header} -d '${body}'\n`,
+  )
+}
+
+/** Rebuilds on each change. A config's edit may name other files, so the watch is then set anew. */
+async function keepFresh(own: OwnCatalog, catalog: CatalogOptions): Promise<void> {
+  let watching = { paths: '', stop: async () => {} }
+  let queue = Promise.resolve()
+  const refresh = () => {
+    queue = queue
+      .then(async () => {
+        const paths = await watchedPaths(catalog)
+        if (String(paths) !== watching.paths) {
+          await watching.stop()
+          watching = { paths: String(paths), stop: await watchCatalog(paths, refresh, reportError) }
+        }
+        await rebuild(own)
+      })
+      .catch(reportError)
+  }
+  // The first call also takes in any edit that was made during the first build.
+  refresh()
+  await queue
 }
 
 async function rebuild(own: OwnCatalog): Promise<void> {

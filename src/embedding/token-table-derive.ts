@@ -34,7 +34,7 @@ export async function deriveTokenTable(
     const embedded = await embedTexts(embedder, batch, 'query')
     for (const [i, text] of batch.entries()) vectors.set(text, embedded[i]!)
     const task = 'Deriving the token table'
-    onProgress?.({ task, unit: 'queries', done: vectors.size, total: texts.length })
+    onProgress?.({ task, unit: 'tokens', done: vectors.size, total: texts.length })
     await new Promise(setImmediate)
   }
   centre([...vectors.values()])

@@ -4,7 +4,7 @@ import { type CatalogOptions, loadCatalog } from '../catalog/load.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { Served } from '../search/served.js'
-import { allTools, type Snapshot } from '../snapshot/open.js'
+import type { Snapshot } from '../snapshot/open.js'
 import { type BuildReport, changesBetween } from '../snapshot/report.js'
 import type { Parts } from './parts.js'
 
@@ -34,10 +34,7 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
     }
     const { snapshot, catalog, embedded } = await privateSnapshot(read, owner, parts)
     const { tools, sources, warnings } = catalog
-    const changes =
-      before?.id === snapshot.id
-        ? changesBetween([], [])
-        : changesBetween(before ? allTools(before) : [], tools)
+    const changes = changesBetween(before, before ? snapshot : tools)
     const report = {
       snapshot: snapshot.id,
       tools: tools.length,

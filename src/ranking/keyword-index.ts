@@ -1,9 +1,10 @@
 import { packStrings, type StringTable } from '../common/string-table.js'
-import { type Postings, packPostings, post } from './postings.js'
+import { createLexicon, type Lexicon } from './lexicon.js'
+import { groupPostings, type Postings, positionIn } from './postings.js'
 import { RANKING } from './settings.js'
 import { packSpellings } from './spelling.js'
 import { type Field, keywordFields, type ToolText } from './tool-text.js'
-import { joinedTermOf, runsOf, termsOfRun, wordsOfRun } from './words.js'
+import { runsOf } from './words.js'
 
 /** BM25F, worked out ahead: a tool's score is the sum of its weights under the query's terms. */
 export interface KeywordIndex {
@@ -25,130 +26,112 @@ export const pairOf = (first: number, second: number, termCount: number) =>
 /** Where word order and spelling are the author's own, and not boilerplate. */
 const PROSE_FIELDS: readonly Field[] = ['name', 'aliases', 'description']
 
-/** A distinct run of letters. A catalog repeats a few thousand, so each is stemmed once. */
-interface Run {
-  text: string
+const FIELDS = Object.keys(RANKING.fields) as Field[]
+
+/** Every term of a catalog in the order of its text, as flat lists, which spare the garbage collector. */
+interface Reading {
+  /** The lexicon's numbers. */
   terms: number[]
-  /** -1 if it has none. */
-  joined: number
-  proseUses: number
+  /** For each tool and field in turn: where its terms end, and how many count toward its length. */
+  ends: Uint32Array
+  lengths: Uint32Array
+  /** Triples of first term, second term and tool. */
+  pairs: number[]
 }
 
 export function indexKeywords(tools: readonly ToolText[]): KeywordIndex {
-  const runs = new Map<string, Run>()
-  const fields = tools.map(keywordFields)
-  const columns = (Object.keys(RANKING.fields) as Field[]).map((field) => ({
-    field,
-    byTool: fields.map((texts) => texts[field].map((text) => readRuns(text, runs))),
-  }))
-  const terms = numberTerms([...runs.values()])
-
-  const byTerm = terms.map(() => ({ tools: [] as number[], frequencies: [] as number[] }))
-  const byPair = new Map<number, number[]>()
-  const usualLengths = columns.map(({ byTool }) => meanLength(byTool.map(lengthOf)))
-  const count = (term: number, tool: number, frequency: number) => {
-    const { tools: listed, frequencies } = byTerm[term]!
-    if (listed[listed.length - 1] === tool) frequencies[frequencies.length - 1]! += frequency
-    else {
-      listed.push(tool)
-      frequencies.push(frequency)
-    }
+  const lexicon = createLexicon()
+  const reading = readTools(tools, lexicon)
+  const { terms, placeOf } = lexicon.sorted()
+  return {
+    terms: packStrings(terms),
+    ...weighTerms(reading, placeOf, tools.length),
+    ...indexPairs(reading, placeOf),
+    spellings: packSpellings(lexicon.proseWords()),
   }
+}
 
-  for (let tool = 0; tool < tools.length; tool++) {
-    columns.forEach(({ field, byTool }, column) => {
-      const { lengthDiscount } = RANKING
-      const texts = byTool[tool]!
-      const frequency =
-        RANKING.fields[field] /
-        (1 - lengthDiscount + (lengthDiscount * lengthOf(texts)) / usualLengths[column]!)
+function readTools(tools: readonly ToolText[], lexicon: Lexicon): Reading {
+  const terms: number[] = []
+  const pairs: number[] = []
+  const ends = new Uint32Array(tools.length * FIELDS.length)
+  const lengths = new Uint32Array(ends.length)
+  let cell = 0
+  for (const [tool, text] of tools.entries()) {
+    const fields = keywordFields(text)
+    for (const field of FIELDS) {
       const isProse = PROSE_FIELDS.includes(field)
-      for (const text of texts) {
+      for (const passage of fields[field]) {
         let previous = -1
-        for (const run of text) {
+        for (const letters of runsOf(passage)) {
+          const run = lexicon.read(letters)
           if (isProse) run.proseUses++
-          if (run.joined >= 0) count(run.joined, tool, frequency)
+          if (run.joined >= 0) terms.push(run.joined)
+          lengths[cell]! += run.terms.length
           for (const term of run.terms) {
-            count(term, tool, frequency)
-            if (isProse && previous >= 0) post(byPair, pairOf(previous, term, terms.length), tool)
+            terms.push(term)
+            if (isProse && previous >= 0) pairs.push(previous, term, tool)
             previous = term
           }
         }
       }
-    })
-  }
-
-  const pairs = Float64Array.from(byPair.keys()).sort()
-  return {
-    terms: packStrings(terms),
-    byTerm: packPostings(byTerm.map((list) => list.tools)),
-    weights: weigh(
-      byTerm.map((list) => list.frequencies),
-      tools.length,
-    ),
-    pairs,
-    byPair: packPostings(Array.from(pairs, (pair) => byPair.get(pair)!)),
-    spellings: packSpellings(wordCounts(runs.values())),
-  }
-}
-
-function readRuns(text: string, known: Map<string, Run>): Run[] {
-  return runsOf(text).map((letters) => {
-    let run = known.get(letters)
-    if (!run) {
-      run = { text: letters, terms: [], joined: -1, proseUses: 0 }
-      known.set(letters, run)
+      ends[cell++] = terms.length
     }
-    return run
-  })
+  }
+  return { terms, ends, lengths, pairs }
 }
 
-/** Gives each run the numbers of its terms, and returns the terms in that order. */
-function numberTerms(runs: readonly Run[]): string[] {
-  const own = runs.map(({ text }) => termsOfRun(text))
-  const joined = runs.map(({ text }) => joinedTermOf(text))
-  const terms = [...new Set([...own.flat(), ...joined.filter((term) => term !== undefined)])].sort()
-  const numbers = new Map<string | undefined, number>(terms.map((term, number) => [term, number]))
-  runs.forEach((run, i) => {
-    run.terms = own[i]!.map((term) => numbers.get(term)!)
-    run.joined = numbers.get(joined[i]) ?? -1
-  })
-  return terms
+function weighTerms({ terms, ends, lengths }: Reading, placeOf: Uint32Array, toolCount: number) {
+  const { lengthDiscount, saturation } = RANKING
+  const usualLengths = FIELDS.map((_, field) =>
+    meanLength(lengths.filter((_, cell) => cell % FIELDS.length === field)),
+  )
+  const lists = new Uint32Array(terms.length)
+  const tools = new Uint32Array(terms.length)
+  const frequencies = new Float32Array(terms.length)
+  for (let cell = 0, at = 0; cell < ends.length; cell++) {
+    const field = cell % FIELDS.length
+    const relativeLength = lengths[cell]! / usualLengths[field]!
+    const frequency =
+      RANKING.fields[FIELDS[field]!] / (1 - lengthDiscount + lengthDiscount * relativeLength)
+    for (; at < ends[cell]!; at++) {
+      lists[at] = placeOf[terms[at]!]!
+      tools[at] = Math.floor(cell / FIELDS.length)
+      frequencies[at] = frequency
+    }
+  }
+
+  const { postings: byTerm, positions } = groupPostings(lists, tools, placeOf.length)
+  const weights = new Float32Array(byTerm.tools.length)
+  for (let at = 0; at < positions.length; at++) weights[positions[at]!]! += frequencies[at]!
+  for (let term = 0; term < placeOf.length; term++) {
+    const [start, end] = [byTerm.starts[term]!, byTerm.starts[term + 1]!]
+    const rarity = rarityOf(end - start, toolCount)
+    for (let at = start; at < end; at++)
+      weights[at] = (rarity * weights[at]!) / (weights[at]! + saturation)
+  }
+  return { byTerm, weights }
 }
 
-function lengthOf(texts: readonly (readonly Run[])[]): number {
-  let length = 0
-  for (const text of texts) for (const run of text) length += run.terms.length
-  return length
+function indexPairs({ pairs: triples }: Reading, placeOf: Uint32Array) {
+  const met = new Float64Array(triples.length / 3)
+  const tools = new Uint32Array(met.length)
+  for (let i = 0; i < met.length; i++) {
+    met[i] = pairOf(placeOf[triples[3 * i]!]!, placeOf[triples[3 * i + 1]!]!, placeOf.length)
+    tools[i] = triples[3 * i + 2]!
+  }
+  const pairs = met.toSorted().filter((pair, i, sorted) => i === 0 || pair !== sorted[i - 1])
+  const lists = tools.map((_, i) => positionIn(pairs, met[i]!))
+  return { pairs, byPair: groupPostings(lists, tools, pairs.length).postings }
 }
 
 /** Among the tools that have the field, so that a rare field such as aliases is not discounted. */
-function meanLength(lengths: readonly number[]): number {
+function meanLength(lengths: Uint32Array): number {
   const filled = lengths.filter((length) => length > 0)
   return filled.reduce((sum, length) => sum + length, 0) / filled.length || 1
-}
-
-function weigh(byTerm: readonly (readonly number[])[], toolCount: number): Float32Array {
-  const weights = new Float32Array(byTerm.reduce((sum, list) => sum + list.length, 0))
-  let at = 0
-  for (const frequencies of byTerm) {
-    const rarity = rarityOf(frequencies.length, toolCount)
-    for (const frequency of frequencies)
-      weights[at++] = (rarity * frequency) / (frequency + RANKING.saturation)
-  }
-  return weights
 }
 
 /** BM25's inverse document frequency. */
 export function rarityOf(toolsWithTerm: number, toolCount: number): number {
   return Math.log(1 + (toolCount - toolsWithTerm + 0.5) / (toolsWithTerm + 0.5))
-}
-
-function wordCounts(runs: Iterable<Run>): Map<string, number> {
-  const counts = new Map<string, number>()
-  for (const { text, proseUses } of runs) {
-    if (proseUses > 0)
-      for (const word of wordsOfRun(text)) counts.set(word, (counts.get(word) ?? 0) + proseUses)
-  }
-  return counts
 }

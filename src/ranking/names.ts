@@ -1,5 +1,5 @@
 import { findString, packStrings, type StringTable } from '../common/string-table.js'
-import { isListed, type Postings, packPostings, post, postingsAt } from './postings.js'
+import { groupPostings, isListed, type Postings, postingsAt } from './postings.js'
 import { runsOf } from './words.js'
 
 /** What separates names in a list. */
@@ -21,15 +21,19 @@ export interface NameIndex {
 }
 
 export function indexNames(spellings: readonly (readonly string[])[]): NameIndex {
-  const lists = new Map<string, number[]>()
-  spellings.forEach((names, tool) => {
+  const met: string[] = []
+  const tools: number[] = []
+  for (const [tool, names] of spellings.entries()) {
     for (const name of new Set(names)) {
-      post(lists, keyOf(name), tool)
-      post(lists, `=${name}`, tool)
+      met.push(keyOf(name), `=${name}`)
+      tools.push(tool, tool)
     }
-  })
-  const keys = [...lists.keys()].sort()
-  return { keys: packStrings(keys), byKey: packPostings(keys.map((key) => lists.get(key)!)) }
+  }
+  const keys = [...new Set(met)].sort()
+  const numbers = new Map<string, number>()
+  for (const key of keys) numbers.set(key, numbers.size)
+  const lists = met.map((key) => numbers.get(key)!)
+  return { keys: packStrings(keys), byKey: groupPostings(lists, tools, keys.length).postings }
 }
 
 /** The tools that go by exactly this name. */

@@ -5,25 +5,37 @@ export interface Postings {
   tools: Uint32Array
 }
 
-export function packPostings(lists: readonly (readonly number[])[]): Postings {
-  const starts = new Uint32Array(lists.length + 1)
-  for (let i = 0; i < lists.length; i++) starts[i + 1] = starts[i]! + lists[i]!.length
-  const tools = new Uint32Array(starts[lists.length]!)
-  let at = 0
-  for (const list of lists) for (const tool of list) tools[at++] = tool
-  return { starts, tools }
+/**
+ * Sorts entries into their lists. The entries come in rising order of tool, and repeats count once.
+ * `positions` says where each entry went.
+ */
+export function groupPostings(
+  lists: ArrayLike<number>,
+  tools: ArrayLike<number>,
+  listCount: number,
+): { postings: Postings; positions: Uint32Array } {
+  const starts = new Uint32Array(listCount + 1)
+  const lastTool = new Int32Array(listCount).fill(-1)
+  const positions = new Uint32Array(lists.length)
+  for (let i = 0; i < lists.length; i++) {
+    const list = lists[i]!
+    if (lastTool[list] !== tools[i]) starts[list + 1]!++
+    lastTool[list] = tools[i]!
+    positions[i] = starts[list + 1]! - 1
+  }
+  for (let list = 0; list < listCount; list++) starts[list + 1]! += starts[list]!
+
+  const grouped = new Uint32Array(starts[listCount]!)
+  for (let i = 0; i < lists.length; i++) {
+    positions[i]! += starts[lists[i]!]!
+    grouped[positions[i]!] = tools[i]!
+  }
+  return { postings: { starts, tools: grouped }, positions }
 }
 
 /** A list by its number. -1 gives an empty one. */
 export function postingsAt({ starts, tools }: Postings, list: number): Uint32Array {
   return list < 0 ? tools.subarray(0, 0) : tools.subarray(starts[list], starts[list + 1])
-}
-
-/** Adds a tool to the list under a key. Tools must come in rising order; a repeat is ignored. */
-export function post<Key>(lists: Map<Key, number[]>, key: Key, tool: number): void {
-  const list = lists.get(key)
-  if (!list) lists.set(key, [tool])
-  else if (list[list.length - 1] !== tool) list.push(tool)
 }
 
 /** The position of a number in a rising list, or -1. */

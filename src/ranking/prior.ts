@@ -1,4 +1,3 @@
-import { post } from './postings.js'
 import { RANKING } from './settings.js'
 import type { ToolText } from './tool-text.js'
 import { dot, type Quantized, unit } from './vectors.js'
@@ -11,7 +10,9 @@ export function priorsOf(tools: readonly ToolText[], vectors: readonly Quantized
   )
   // Within each source: across the whole catalog, a large source would bury a small one.
   const bySource = new Map<string, number[]>()
-  for (const [tool, { source }] of tools.entries()) post(bySource, source, tool)
+  for (const [tool, { source }] of tools.entries()) {
+    if (!bySource.get(source)?.push(tool)) bySource.set(source, [tool])
+  }
   for (const group of bySource.values()) {
     const closeness = closenessToCentre(group.map((tool) => vectors[tool]!))
     const usual = closeness.reduce((sum, value) => sum + value, 0) / group.length

@@ -3,7 +3,7 @@ export const RANKING = {
   /** How much each text counts in a tool's vector. */
   vector: { summary: 0.8, name: 0.2, aliases: 0.25, examples: 0.4 },
   /** Where a tool's summary is cut. Longer is slower to index, and blurs what the tool is for. */
-  summaryTokens: 36,
+  summaryTokens: 44,
   /** How much a word counts in each field. */
   fields: {
     name: 2,

@@ -1,9 +1,12 @@
 import { findString, packStrings, type StringTable, stringAt } from '../common/string-table.js'
+import { ABBREVIATIONS } from './abbreviations.js'
 import { termsOf } from './words.js'
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz'
 /** A shorter word is one edit away from too many others. */
 const CORRECTABLE = /\b[A-Za-z][a-z]{4,23}\b/g
+/** Standing alone: not `db` in `db-01` or `app.config`. */
+const SHORT_WORD = /(?<=^|\s)[A-Za-z][A-Za-z\d]{1,6}(?=[,.?!]?(?:\s|$))/g
 const SPELLING = /^[a-z]{4,25}$/
 
 /** Proposes, for each word of a text that no tool has, the catalog's word that it may be a slip for. */
@@ -24,7 +27,7 @@ export function createSpeller(terms: StringTable, spellings: StringTable): Spell
     const corrections = new Map<string, string>()
     for (const typed of new Set(text.match(CORRECTABLE))) {
       const word = typed.toLowerCase()
-      if (termsOf(word).every((term) => findString(terms, term) >= 0)) continue
+      if (isKnown(word, terms)) continue
       // People seldom get the first letter wrong.
       const letter = LETTERS.indexOf(word[0]!)
       byLetter[letter] ??= stringAt(spellings, letter).split(' ')
@@ -33,6 +36,24 @@ export function createSpeller(terms: StringTable, spellings: StringTable): Spell
     }
     return corrections
   }
+}
+
+/**
+ * Spells out each short form whose long one the catalog uses. If the catalog uses the short one
+ * too, both stay.
+ */
+export function expandAbbreviations(text: string, terms: StringTable): string {
+  return text.replace(SHORT_WORD, (typed) => {
+    const word = typed.toLowerCase()
+    const singular = ABBREVIATIONS.get(word.replace(/s$/, ''))
+    const long = ABBREVIATIONS.get(word) ?? (singular && `${singular}s`)
+    if (!long || !isKnown(long, terms)) return typed
+    return isKnown(word, terms) ? `${typed} ${long}` : long
+  })
+}
+
+function isKnown(words: string, terms: StringTable): boolean {
+  return termsOf(words).every((term) => findString(terms, term) >= 0)
 }
 
 export function respell(text: string, corrections: ReadonlyMap<string, string>): string {

@@ -29,7 +29,9 @@ export function lengthOf(vector: Float32Array): number {
 
 export function unit(vector: Float32Array): Float32Array {
   const length = lengthOf(vector) || 1
-  return vector.map((value) => value / length)
+  const scaled = new Float32Array(vector.length)
+  for (let i = 0; i < scaled.length; i++) scaled[i] = vector[i]! / length
+  return scaled
 }
 
 export function weightedSum(

@@ -5,10 +5,17 @@ import { scoreSteps } from '../ranking/score.js'
 import { takeInTurns } from '../ranking/top-k.js'
 import type { Snapshot } from '../snapshot/open.js'
 import { prerequisitesOf } from './prerequisites.js'
+import type { Degraded } from './reply.js'
 
 export interface Choice extends Hit {
   /** The chosen tool that needs this one first. */
   prerequisiteOf?: number
+}
+
+export interface Chosen {
+  match: Match
+  choices: Choice[]
+  degraded: Degraded[]
 }
 
 export interface ChooseOptions {
@@ -28,7 +35,7 @@ export function choose(
   snapshot: Snapshot,
   queries: readonly Query[],
   options: ChooseOptions,
-): { match: Match; choices: Choice[] } {
+): Omit<Chosen, 'degraded'> {
   const { list, minScore = 0, dropOff = 0 } = options
   const asked = queries.reduce((sum, { named }) => sum + Math.max(1, named.length), 0)
   const limit = options.limit ?? Math.min(LIMITS.results, Math.max(DEFAULT_LIMIT, asked))

@@ -4,6 +4,7 @@ import type { Format } from '../tool/formats.js'
 import { estimateTokens } from '../tool/tokens.js'
 import { type Choice, choose } from './choose.js'
 import { type Reading, readQueries } from './read-queries.js'
+import type { RecentChoices } from './recent-choices.js'
 import { type FoundTool, replyEnd, type SearchReply, toResult } from './reply.js'
 import type { searchRequest } from './request.js'
 import type { Served } from './served.js'
@@ -25,7 +26,7 @@ export async function findTools(
   request: Request,
   served: Served,
   view: View,
-  reading: Reading,
+  { recent, ...reading }: Reading & { recent: RecentChoices },
 ): Promise<SearchReply<Format>> {
   const { snapshot } = served
   const { format, detail, exclude = [] } = request
@@ -46,9 +47,16 @@ export async function findTools(
     }
   }
 
-  const { queries, context, degraded } = await readRequest(request, snapshot, list, reading)
-  const { match, choices } = await reading.stopwatch('rank', () =>
-    choose(snapshot, queries, { ...request, list, context }),
+  const { query, context, limit, minScore, dropOff } = request
+  const { match, choices, degraded } = await recent(
+    [query, context, limit, minScore, dropOff],
+    list,
+    async () => {
+      const read = await readRequest(request, snapshot, list, reading)
+      const options = { list, context: read.context, limit, minScore, dropOff }
+      const chosen = await reading.stopwatch('rank', () => choose(snapshot, read.queries, options))
+      return { ...chosen, degraded: read.degraded }
+    },
   )
   const tools = withinBudget(choices, snapshot, request)
   const hint = choices.length === 0 ? HINTS.noMatch : HINTS.overBudget

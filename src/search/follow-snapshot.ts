@@ -1,6 +1,11 @@
-import type { Bytes } from '../common/bytes.js'
-import { loadSnapshot, pointerName } from '../snapshot/chunks.js'
-import type { Snapshot } from '../snapshot/open.js'
+import {
+  type Download,
+  finishDownload,
+  pointerName,
+  type SnapshotRef,
+  startDownload,
+} from '../snapshot/chunks.js'
+import { openSnapshot, type Snapshot } from '../snapshot/open.js'
 import { followLatest } from '../state/follow-latest.js'
 import { nothingPublished, type RecordFollower } from '../state/follow-record.js'
 import type { Degraded } from './reply.js'
@@ -12,13 +17,18 @@ export function followSnapshot(
   model: string,
 ): () => Promise<Served> {
   const latest = followLatest<Snapshot>(now)
-  const arrived = new Map<string, Bytes>()
+  let download: Download | undefined
+
+  async function fetchSnapshot(ref: SnapshotRef): Promise<Snapshot> {
+    if (download?.id !== ref.id) download = startDownload(ref)
+    return openSnapshot(ref.id, await finishDownload(store, download))
+  }
 
   return async () => {
     const { record, confirmedAt, stale } = await current()
     const published = record.pointers[pointerName(model)]?.history[0]
     const load = async () => {
-      if (published) return loadSnapshot(store, published, arrived)
+      if (published) return fetchSnapshot(published)
       throw nothingPublished(store, `No snapshot for the model ${model}`)
     }
     const { value: snapshot, isCurrent } = await latest({

@@ -3,7 +3,7 @@ import { checkDimensions } from '../embedding/embedder.js'
 import { namesListedIn, namesMentionedIn } from '../ranking/names.js'
 import type { Query } from '../ranking/rank.js'
 import { MODEL_CALIBRATION } from '../ranking/settings.js'
-import { respell } from '../ranking/spelling.js'
+import { expandAbbreviations, respell } from '../ranking/spelling.js'
 import { keepEnds, splitSteps } from '../ranking/steps.js'
 import { countTokens } from '../ranking/tokens.js'
 import type { Snapshot } from '../snapshot/open.js'
@@ -36,7 +36,8 @@ export async function readQueries(
     }
     const text = keepEnds(whole, budgets[i]!)
     if (text !== whole) degraded.add('query_cut')
-    const steps = splitSteps(await withoutSlips(text, snapshot, encoder))
+    const spelledOut = expandAbbreviations(text, snapshot.keywords.terms)
+    const steps = splitSteps(await withoutSlips(spelledOut, snapshot, encoder))
     queries.push({
       steps,
       calibration: encoder.calibration,

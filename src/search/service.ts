@@ -7,6 +7,7 @@ import { listTools, loadTools, statusOf } from './browse.js'
 import { type FeedbackReply, takeFeedback } from './feedback.js'
 import { findTools } from './find-tools.js'
 import type { Reading } from './read-queries.js'
+import { createRecentChoices } from './recent-choices.js'
 import type { ListReply, LoadReply, SearchReply, StatusReply } from './reply.js'
 import {
   type AccessRequest,
@@ -64,6 +65,7 @@ export interface ServiceOptions extends ViewOptions, Omit<Reading, 'stopwatch'> 
 
 export function createSearchService(options: ServiceOptions): LocalService {
   const { served, encoder, onModelError, defaultCaller = NOBODY } = options
+  const recent = createRecentChoices()
 
   async function answer<Reply, Request extends AccessRequest>(
     schema: z.ZodType<Request>,
@@ -82,7 +84,7 @@ export function createSearchService(options: ServiceOptions): LocalService {
   return {
     search(input, caller, stopwatch = UNTIMED) {
       const request = typeof input === 'string' ? { query: input } : input
-      const reading = { encoder, onModelError, stopwatch }
+      const reading = { encoder, onModelError, stopwatch, recent }
       return answer(
         searchRequest,
         request,

@@ -1,4 +1,4 @@
-import { type Bytes, joinBytes } from '../common/bytes.js'
+import type { Bytes } from '../common/bytes.js'
 import { hasCode, ToolsiftError } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
@@ -35,42 +35,41 @@ export async function saveChunks(store: Store, id: string, bytes: Bytes): Promis
   await inParallel(chunks, ({ key, start, end }) => store.put(key, bytes.subarray(start, end)))
 }
 
-/**
- * Reads and verifies stored bytes.
- *
- * @param arrived Keeps chunks between attempts, so that a download that is cut short goes on.
- */
-export async function loadChunks(
-  store: Store,
-  ref: SnapshotRef,
-  arrived = new Map<string, Bytes>(),
-): Promise<Bytes> {
+/** Bytes on their way from the store. Kept between attempts, a download that is cut short goes on. */
+export interface Download extends SnapshotRef {
+  buffer: Bytes
+  arrived: Set<string>
+}
+
+export function startDownload({ id, bytes }: SnapshotRef): Download {
+  return { id, bytes, buffer: new Uint8Array(bytes), arrived: new Set() }
+}
+
+/** Reads the chunks that have not arrived, and verifies the whole. */
+export async function finishDownload(store: Store, download: Download): Promise<Bytes> {
+  const { id, buffer, arrived } = download
   const damaged = (fault: string) =>
     new ToolsiftError(
       'store_damaged',
-      `Snapshot ${ref.id} in ${store.location} is damaged: ${fault}. \`toolsift build\` mends it.`,
+      `Snapshot ${id} in ${store.location} is damaged: ${fault}. \`toolsift build\` mends it.`,
     )
-  for (const key of arrived.keys()) if (!key.startsWith(snapshotFolder(ref.id))) arrived.delete(key)
-  const parts = await inParallel(chunksOf(ref), async ({ key, start, end }) => {
-    const chunk = arrived.get(key) ?? (await store.get(key))
+  const missing = chunksOf(download).filter(({ key }) => !arrived.has(key))
+  await inParallel(missing, async ({ key, start, end }) => {
+    const chunk = await store.get(key)
     if (!chunk) throw damaged(`${key} is missing`)
     if (chunk.length !== end - start)
       throw damaged(`${key} has ${chunk.length} of ${end - start} bytes`)
-    arrived.set(key, chunk)
-    return chunk
+    // A read that an earlier attempt left running must not write into a verified snapshot.
+    if (!arrived.has(key)) buffer.set(chunk, start)
+    arrived.add(key)
   })
+  if ((await contentId(buffer)) === id) return buffer
   arrived.clear()
-  const bytes = joinBytes(parts)
-  if ((await contentId(bytes)) !== ref.id) throw damaged('its checksum is wrong')
-  return bytes
+  throw damaged('its checksum is wrong')
 }
 
-export async function loadSnapshot(
-  store: Store,
-  ref: SnapshotRef,
-  arrived?: Map<string, Bytes>,
-): Promise<Snapshot> {
-  return openSnapshot(ref.id, await loadChunks(store, ref, arrived))
+export async function loadSnapshot(store: Store, ref: SnapshotRef): Promise<Snapshot> {
+  return openSnapshot(ref.id, await finishDownload(store, startDownload(ref)))
 }
 
 export function loadIntactSnapshot(store: Store, ref: SnapshotRef): Promise<Snapshot | undefined> {

@@ -16,6 +16,8 @@ export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex
   spell: Speller
   /** Decodes a fresh copy, which the caller may change. */
   tool(number: number): NamedTool
+  /** A tool as it is stored. */
+  json(number: number): string
   /** A tool's unit vector. */
   vector(number: number): Float32Array
   /** Every tool's card, decoded on first use. */
@@ -36,6 +38,7 @@ export function openSnapshot(id: string, bytes: Bytes): Snapshot {
     spell: createSpeller(keywords.terms, keywords.spellings),
     scan: (query, list) => scanner()(query, list),
     tool: (number) => JSON.parse(stringAt(definitions, number)),
+    json: (number) => stringAt(definitions, number),
     vector: (number) => vectorAt(vectors, number, header.dimensions),
     cards: lazy(() => decodeJson(cards) as ToolCard[]),
   }

@@ -2,6 +2,7 @@ import { decodeJson, encodeJson } from '../common/bytes.js'
 import type { Store } from '../store/store.js'
 import type { NamedTool } from '../tool/tool.js'
 import { snapshotFolder } from './chunks.js'
+import type { Snapshot } from './open.js'
 
 /** Names of tools. */
 export interface Changes {
@@ -48,15 +49,24 @@ export async function saveReport(
   )
 }
 
-export function changesBetween(before: readonly NamedTool[], after: readonly NamedTool[]): Changes {
-  const earlier = new Map(before.map((tool) => [tool.name, tool]))
+/** A snapshot, or tools that are not in one yet. */
+type Tools = Snapshot | readonly NamedTool[]
+
+export function changesBetween(before: Tools | undefined, after: Tools): Changes {
+  const [old, next] = [listed(before ?? []), listed(after)]
+  const earlier = new Map(old.names.map((name, number) => [name, number]))
   const changes: Changes = { added: [], changed: [], removed: [] }
-  for (const tool of after) {
-    const old = earlier.get(tool.name)
-    if (!old) changes.added.push(tool.name)
-    else if (JSON.stringify(old) !== JSON.stringify(tool)) changes.changed.push(tool.name)
-    earlier.delete(tool.name)
+  for (const [number, name] of next.names.entries()) {
+    const was = earlier.get(name)
+    if (was === undefined) changes.added.push(name)
+    else if (old.json(was) !== next.json(number)) changes.changed.push(name)
+    earlier.delete(name)
   }
   changes.removed = [...earlier.keys()]
   return changes
+}
+
+function listed(tools: Tools): { names: string[]; json(number: number): string } {
+  if ('cards' in tools) return { names: tools.cards().map(({ name }) => name), json: tools.json }
+  return { names: tools.map(({ name }) => name), json: (number) => JSON.stringify(tools[number]) }
 }

@@ -192,7 +192,7 @@ describe('observation', () => {
     trace.setGlobalTracerProvider(
       new BasicTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }),
     )
-    await ask('POST /v1/search', { query: 'refund a payment' })
+    await ask('POST /v1/search', { query: 'refund that payment' })
     const spans = exporter.getFinishedSpans()
     expect(spans.map(({ name }) => name)).toEqual(
       expect.arrayContaining(['toolsift.embed', 'toolsift.rank', 'POST /v1/search']),

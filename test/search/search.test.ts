@@ -36,6 +36,16 @@ describe('meaning and words', () => {
     expect(await keywordsOf('charge', 'change_plan')).toBe(0)
   })
 
+  it('spells out a short form that the catalog writes in full', async () => {
+    const search = await searchOver(
+      ['virtual machines', 'load balancers', 'pull requests'].map((things) =>
+        tool(`list_${things.replace(' ', '_')}`),
+      ),
+    )
+    expect(await firstOf(search, 'ls my VMs')).toBe('list_virtual_machines')
+    expect(await firstOf(search, 'show open PRs')).toBe('list_pull_requests')
+  })
+
   it.each(['aliases', 'examples'])('lets %s shape both the vector and the words', async (field) => {
     const partsWith = async (extra) => {
       const search = await searchOver([
