@@ -1,21 +1,14 @@
 // The synthesised search function under Lambda's runtime client, against a bare script that loads
 // the same model. Linux only, with the programs that .ci/install provides:
-//   tools=$(.ci/install); PATH="$tools/bin:$tools/node/bin:$PATH" npm run bench:cold-start [datasets]
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { readdirSync, readFileSync } from 'node:fs'
+//   tools=$(.ci/install); PATH="$tools/bin:$tools/node/bin:$PATH" npm run bench:cold-start
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { App, Stack } from 'aws-cdk-lib'
 import { ToolSearchApi } from '../infra/index.js'
 import { inScratchFolder } from '../src/aws/archive.js'
-import { SETTINGS_VARIABLE } from '../src/aws/settings.js'
+import { MODEL_PACKAGE, SETTINGS_VARIABLE } from '../src/aws/settings.js'
 import { userCacheFolder } from '../src/embedding/locate-model.js'
-import {
-  createFileStore,
-  createUpstashStore,
-  publishCatalog,
-  type ToolInput,
-} from '../src/index.js'
+import { createFileStore, createUpstashStore, publishCatalog } from '../src/index.js'
 import { createKey } from '../src/state/keys.js'
 import { openDeployment } from '../test/deploy/deployment.js'
 import { megabytesIn } from '../test/deploy/folder.js'
@@ -27,45 +20,16 @@ import {
 } from '../test/deploy/lambda.js'
 import { startMoto } from '../test/deploy/moto.js'
 import { startUpstash } from '../test/support/redis.js'
+import { bareModelMs } from './support/bare-model.js'
+import { answerableIn, catalogOf } from './support/datasets.js'
+import { mean, median, rounded } from './support/numbers.js'
 
-const [datasets = '../shared/datasets'] = process.argv.slice(2)
 const SIZES = [4076, 10_000]
 const ROUNDS = 11
 const WARM_SEARCHES = 300
 const QUERY = 'refund the last invoice'
 
-const BARE_SCRIPT = `
-const { readFileSync } = require('node:fs')
-const { Tokenizer } = require('@huggingface/tokenizers')
-const modules = process.argv[1] + '/nodejs/node_modules/'
-const ort = require(modules + 'onnxruntime-node')
-const tokenizer = new Tokenizer(JSON.parse(readFileSync(modules + 'toolsift-model/tokenizer.json', 'utf8')), {})
-const { ids } = tokenizer.encode('${QUERY}')
-const tensor = (values) => new ort.Tensor('int64', BigInt64Array.from(values, BigInt), [1, ids.length])
-ort.InferenceSession.create(modules + 'toolsift-model/onnx/model_quantized.onnx', { intraOpNumThreads: 1 })
-  .then((session) => session.run({
-    input_ids: tensor(ids), attention_mask: tensor(ids.map(() => 1)), token_type_ids: tensor(ids.map(() => 0)),
-  }))
-  .then(() => console.log('embedded'))`
-
 if (!process.version.startsWith('v24.')) throw new Error('Run this on Node 24, as the function is.')
-
-const readLines = (set: string, file: string) =>
-  readFileSync(join(datasets, set, file), 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
-const rounded = (value: number, digits = 0) => Number(value.toFixed(digits))
-
-/** Seal-Tools, then the other sets, then renamed copies up to the size. */
-function catalogOf(size: number): ToolInput[] {
-  const sets = readdirSync(datasets).filter((name) => !name.includes('.'))
-  const all = ['seal-tools', ...sets].flatMap((set) => readLines(set, 'tools.jsonl'))
-  const unique = [...new Map(all.map((tool) => [`${tool.source}/${tool.name}`, tool])).values()]
-  const copies = unique.map((tool) => ({ ...tool, name: `${tool.name}_copy` }))
-  return [...unique, ...copies].slice(0, size)
-}
 
 /** Publishes under a prefix of its own, with vectors that are kept between runs. */
 async function publish(size: number): Promise<string> {
@@ -89,15 +53,10 @@ async function search(instance: Lambda, key: string, query: string): Promise<voi
   if (statusCode !== 200 || body.includes('_unavailable"')) throw new Error(body)
 }
 
-async function bareStart({ layer, env }: LambdaOptions): Promise<number> {
-  const startedAt = performance.now()
-  const child = spawn(process.execPath, ['-e', BARE_SCRIPT, layer], { env, stdio: [0, 'pipe', 2] })
-  const ended = once(child, 'close')
-  const [output] = await Promise.race([once(child.stdout!, 'data'), ended])
-  const ms = performance.now() - startedAt
-  await ended
-  if (!String(output).includes('embedded')) throw new Error('The bare script failed.')
-  return ms
+function bareStart({ layer, env }: LambdaOptions): Promise<number> {
+  const modules = join(layer, 'nodejs/node_modules')
+  const [model, runtime] = [join(modules, MODEL_PACKAGE), join(modules, 'onnxruntime-node')]
+  return bareModelMs({ model, runtime, query: QUERY, env })
 }
 
 async function coldStarts(fn: LambdaOptions, key: string) {
@@ -118,7 +77,7 @@ async function coldStarts(fn: LambdaOptions, key: string) {
 
 /** Queries that the instance has not seen, each timed from the event to the answer. */
 async function warmSearches(fn: LambdaOptions, key: string) {
-  const queries = readLines('metatool', 'queries.jsonl').slice(0, WARM_SEARCHES)
+  const queries = answerableIn('metatool').slice(0, WARM_SEARCHES)
   const instance = await startLambda(fn)
   await search(instance, key, QUERY)
   upstash.commands.length = 0
@@ -132,7 +91,7 @@ async function warmSearches(fn: LambdaOptions, key: string) {
   await instance.stop()
   return {
     'median ms': rounded(median(times), 1),
-    'mean ms': rounded(times.reduce((a, b) => a + b) / times.length, 1),
+    'mean ms': rounded(mean(times), 1),
     'commands a search': rounded(upstash.commands.length / times.length, 3),
     'peak resident MB': rounded(Number(status.match(/VmHWM:\s*(\d+)/)![1]) / 1024),
   }

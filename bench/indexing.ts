@@ -1,11 +1,12 @@
 // How much faster a first build is on every core than on one thread.
-// Usage: tsx bench/indexing.ts [catalog] [threads]
+// Usage: npm run bench:indexing -- [catalog] [threads]
 import { monitorEventLoopDelay, performance } from 'node:perf_hooks'
 import { defaultThreads } from '../src/embedding/worker-pool.js'
 import { createMemoryStore, createOnnxEmbedder, publishCatalog } from '../src/index.js'
+import { fileOf } from './support/datasets.js'
+import { rounded } from './support/numbers.js'
 
-const [catalog = '../shared/datasets/seal-tools/tools.jsonl', threads = defaultThreads()] =
-  process.argv.slice(2)
+const [catalog = fileOf('seal-tools', 'tools'), threads = defaultThreads()] = process.argv.slice(2)
 
 async function build(threads: number) {
   const model = await createOnnxEmbedder({ threads })
@@ -23,10 +24,10 @@ async function build(threads: number) {
   const row = {
     threads,
     tools,
-    seconds: Number(seconds.toFixed(2)),
-    'CPU seconds': Number(((user + system) / 1e6).toFixed(2)),
+    seconds: rounded(seconds, 2),
+    'CPU seconds': rounded((user + system) / 1e6, 2),
     'main thread busy %': Math.round(100 * utilization),
-    'loop delay p99 ms': Number((delay.percentile(99) / 1e6).toFixed(1)),
+    'loop delay p99 ms': rounded(delay.percentile(99) / 1e6, 1),
     'resident MB': Math.round(process.memoryUsage().rss / 2 ** 20),
   }
   await model.close()

@@ -1,5 +1,5 @@
 // How long real OpenAPI specs take to become tools, and how that grows at ten times their size.
-// Usage: tsx bench/openapi.ts [spec…]
+// Usage: npm run bench:openapi -- [spec…]
 import { basename } from 'node:path'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { readDocuments } from '../src/catalog/files.js'
@@ -8,6 +8,7 @@ import { parseDocuments } from '../src/catalog/parse.js'
 import { encodeJson } from '../src/common/bytes.js'
 import type { JsonObject } from '../src/common/json.js'
 import { estimateTokens } from '../src/tool/tokens.js'
+import { median } from './support/numbers.js'
 
 const SPECS = ['discord-openapi.json', 'slack-web-swagger2.json', 'twilio-taskrouter-openapi.yaml']
 const COPIES = 10
@@ -52,7 +53,7 @@ for (const file of given.length > 0 ? given : SPECS.map((name) => `../shared/cat
 
   const ajv = new Ajv2020({ strictTypes: false, strictRequired: false, validateFormats: false })
   for (const { tool } of tools) ajv.compile(tool.inputSchema)
-  const tokens = tools.map(({ tool }) => estimateTokens(tool.inputSchema)).sort((a, b) => a - b)
+  const tokens = tools.map(({ tool }) => estimateTokens(tool.inputSchema))
   const once = await fastestMs(repeated(document.value as JsonObject, 1), file)
   const many = await fastestMs(repeated(document.value as JsonObject, COPIES), file)
   rows.push({
@@ -60,8 +61,8 @@ for (const file of given.length > 0 ? given : SPECS.map((name) => `../shared/cat
     tools: tools.length,
     'first read ms': Math.round(firstMs),
     [`time at ${COPIES}×`]: `${(many / once).toFixed(1)}×`,
-    'median schema tokens': tokens[tokens.length >> 1],
-    'largest schema tokens': tokens.at(-1),
+    'median schema tokens': median(tokens),
+    'largest schema tokens': Math.max(...tokens),
   })
 }
 console.table(rows)

@@ -7,7 +7,6 @@
  * Completions JSON. The toolbox's count has its instructions, `search_tools`, what one search for
  * the query loads, and that search's call and result.
  */
-import { readFile } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
@@ -17,6 +16,9 @@ import { forOpenAIChat } from '../src/agent/openai.js'
 import { createToolSearch, type Tool } from '../src/index.js'
 import { nameTool } from '../src/tool/name.js'
 import { estimateTokens } from '../src/tool/tokens.js'
+import { type Labelled, readLines } from './support/datasets.js'
+import { mean } from './support/numbers.js'
+import { percent } from './support/report.js'
 
 /** What a provider charges for a cached token, as a share of a fresh one. */
 const CACHED_PRICE = 0.1
@@ -32,14 +34,6 @@ if (positionals.length === 0) {
 }
 
 const tokensOf = (value: unknown) => countTokens(JSON.stringify(value))
-const sum = (numbers: readonly number[]) => numbers.reduce((total, n) => total + n, 0)
-const mean = (numbers: readonly number[]) => sum(numbers) / numbers.length
-const percent = (share: number) => `${(100 * share).toFixed(1)}%`
-
-async function readLines<Line>(path: string): Promise<Line[]> {
-  const lines = (await readFile(path, 'utf8')).split('\n').filter((line) => line.trim())
-  return lines.map((line) => JSON.parse(line))
-}
 
 /** Searches once for each query, and counts what the next request then carries. */
 async function tokensAfter(toolbox: Toolbox, queries: readonly string[]): Promise<number> {
@@ -59,10 +53,8 @@ async function tokensAfter(toolbox: Toolbox, queries: readonly string[]): Promis
 
 async function measure(folder: string) {
   const catalog = join(folder, 'tools.jsonl')
-  const tools = (await readLines<Tool>(catalog)).map((tool) => nameTool(tool))
-  const labelled = await readLines<{ query: string; tools: string[] }>(
-    join(folder, 'queries.jsonl'),
-  )
+  const tools = readLines<Tool>(catalog).map((tool) => nameTool(tool))
+  const labelled = readLines<Labelled>(join(folder, 'queries.jsonl'))
   // A query that no tool fits loads little, and would flatter the saving.
   const queries = labelled.filter((it) => it.tools.length > 0).map(({ query }) => query)
 

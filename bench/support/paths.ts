@@ -1,0 +1,17 @@
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { locateModel, userCacheFolder } from '../../src/embedding/locate-model.js'
+import { readModelFile } from '../../src/embedding/model-files.js'
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url))
+export const BIN = join(ROOT, 'dist/bin/toolsift.js')
+/** Results, and vectors that are kept between runs. */
+export const KEPT = join(userCacheFolder(), 'bench')
+
+/** The folder of the pinned model, which is downloaded if it is missing. */
+export async function modelFolder(): Promise<string> {
+  const located = await locateModel()
+  await readModelFile(located, located.manifest.model)
+  await readModelFile(located, located.manifest.tokenizer)
+  return located.folder
+}
