@@ -9,7 +9,7 @@ export interface Version {
 }
 
 export interface AccessChanges {
-  /** Tools in both versions that more callers can see, or that can run with less ceremony. */
+  /** Tools that more callers can see, or that can run with less ceremony. */
   widened: { tool: string; change: string }[]
   narrowed: { tool: string; change: string }[]
   /** Only the profiles that change. */
@@ -19,9 +19,24 @@ export interface AccessChanges {
 export function accessChanges(before: Version, after: Version): AccessChanges {
   const earlier = new Map(before.tools.map((tool) => [tool.name, tool]))
   const changes: AccessChanges = { widened: [], narrowed: [], profiles: [] }
+  const staying = new Set(after.tools.map(({ name }) => name))
+  const lostScopes = new Map(
+    before.tools
+      .filter((tool) => tool.scopes?.length && !staying.has(tool.name))
+      .map((tool) => [tool.source, tool]),
+  )
   for (const tool of after.tools) {
     const old = earlier.get(tool.name)
-    if (!old) continue
+    if (!old) {
+      const gone = lostScopes.get(tool.source)
+      if (gone && without(gone.scopes!, tool.scopes ?? []).length > 0) {
+        changes.widened.push({
+          tool: tool.name,
+          change: `appears without the scopes of ${gone.name}, which goes`,
+        })
+      }
+      continue
+    }
     const [had, has] = [guardsOf(old), guardsOf(tool)]
     for (const guard of without(had, has))
       changes.widened.push({ tool: tool.name, change: `no longer needs ${guard}` })

@@ -28,7 +28,7 @@ export interface NamedProfile {
 }
 
 export interface History extends SnapshotList {
-  /** Of the snapshot that is being served. */
+  /** Of the snapshot that is current. */
   report?: BuildReport
 }
 
@@ -51,11 +51,15 @@ export interface AdminOptions {
   why: Admin['why']
   lint: (snapshot: Snapshot) => Promise<object[]>
   follower: RecordFollower
+  model: string
+  /** Set when this process builds the snapshot itself, and is not following the store. */
+  ownReport?: () => BuildReport | undefined
   served: () => Served | Promise<Served>
   storedProfiles: () => Promise<Profiles>
 }
 
-export function createAdmin({ follower, served, storedProfiles, why, lint }: AdminOptions): Admin {
+export function createAdmin(options: AdminOptions): Admin {
+  const { follower, model, served, ownReport, storedProfiles, why, lint } = options
   const { store } = follower
   const named = (name: string, profile: Profile, from: NamedProfile['from']) => ({
     name,
@@ -99,24 +103,21 @@ export function createAdmin({ follower, served, storedProfiles, why, lint }: Adm
       if (!findings.has(snapshot)) findings.set(snapshot, await lint(snapshot))
       return findings.get(snapshot)!
     },
-    feedback: async () => summariseFeedback(store, (await served()).snapshot.model),
-    forgetFeedback: async (tool) => forgetFeedback(store, (await served()).snapshot.model, tool),
+    feedback: () => summariseFeedback(store, model),
+    forgetFeedback: (tool) => forgetFeedback(store, model, tool),
+    // These two ask nothing of the served snapshot, whose damage may be why an admin is here.
     async history() {
-      const { snapshot, report } = await served()
-      if (report) return { snapshots: [], report }
-      return {
-        ...(await listSnapshots(store, snapshot.model)),
-        report: await readReport(store, snapshot.id),
-      }
+      if (ownReport) return { snapshots: [], report: ownReport() }
+      const list = await listSnapshots(store, model)
+      const current = list.snapshots.find((snapshot) => snapshot.current)
+      return { ...list, report: current && (await readReport(store, current.id)) }
     },
     async rollback(options) {
-      const { snapshot, report } = await served()
-      if (report)
-        throw new ToolsiftError(
-          'conflict',
-          'This server builds its own catalog. Edit the files to go back.',
-        )
-      return edit(rollback(store, snapshot.model, options))
+      if (!ownReport) return edit(rollback(store, model, options))
+      throw new ToolsiftError(
+        'conflict',
+        'This server builds its own catalog. Edit the files to go back.',
+      )
     },
   }
 }

@@ -1,11 +1,12 @@
 import * as z from 'zod'
 import { count } from '../common/count.js'
-import { ToolsiftError } from '../common/errors.js'
+import { ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { validate } from '../common/validate.js'
 import { readDocument, replaceDocument, updateDocument } from '../state/documents.js'
 import { readUsage, restoreUsage, usageSchema } from '../state/feedback.js'
 import { KEYS, type StoredKey } from '../state/keys.js'
 import { PROFILES } from '../state/profiles.js'
+import { readRecord, readRecordOrReset } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import { revisionOf } from './profiles.js'
 
@@ -20,17 +21,21 @@ const backupSchema = z.object({
 export type Backup = z.output<typeof backupSchema>
 
 export async function exportBackup(store: Store): Promise<Backup> {
+  const feedback = await readUsage(store)
+  if (feedback.length === 0 && !(await readRecord(store))) {
+    throw new ToolsiftError('not_found', `The store ${store.location} holds nothing to back up.`)
+  }
   return {
     toolsiftBackup: 1,
     keys: await readDocument(store, KEYS),
     profiles: await readDocument(store, PROFILES),
-    feedback: await readUsage(store),
+    feedback,
   }
 }
 
 /**
- * Adds a backup to what the store holds. Nothing is lost, and no revoked key comes back.
- * With `replace`, the store's keys and profiles become exactly the backup's.
+ * Adds a backup to what the store holds. No revoked key comes back, and nothing is lost.
+ * With `replace`, other keys and profiles are dropped, and a damaged store is mended.
  */
 export async function importBackup(
   store: Store,
@@ -39,8 +44,11 @@ export async function importBackup(
 ): Promise<Backup> {
   const backup = validate(backupSchema, content, 'invalid_request', place)
   if (replace) {
+    await readRecordOrReset(store)
+    const revoked =
+      (await unlessDamaged(readDocument(store, KEYS)))?.filter((key) => key.revokedAt) ?? []
     await replaceDocument(store, PROFILES, backup.profiles)
-    await replaceDocument(store, KEYS, backup.keys)
+    await replaceDocument(store, KEYS, mergeKeys(revoked, backup.keys))
   } else {
     await updateDocument(store, PROFILES, (stored) => mergeProfiles(stored, backup.profiles))
     await updateDocument(store, KEYS, (stored) => mergeKeys(stored, backup.keys))

@@ -27,7 +27,7 @@ export const rollbackRequest = z.strictObject({
   to: z
     .string()
     .optional()
-    .describe('A snapshot’s id, or its start. Default: the one built before the current one.'),
+    .describe('A snapshot’s id, or its start. Default: the one that the current one replaced.'),
   allowWider: z.boolean().optional().describe('Goes ahead even if some caller would gain access.'),
   dryRun: z.boolean().optional().describe('Only says what would change.'),
 })
@@ -83,10 +83,7 @@ export async function rollback(
 }
 
 function chooseTarget(history: readonly Publication[], to: string | undefined): Publication {
-  const ordered = newestFirst(history)
-  const matches = to
-    ? ordered.filter(({ id }) => id.startsWith(to))
-    : ordered.slice(ordered.indexOf(history[0]!) + 1).slice(0, 1)
+  const matches = history.filter(({ id }) => (to ? id.startsWith(to) : id === history[0]!.replaced))
   if (matches.length === 1) return matches[0]!
   const fault = to
     ? `${matches.length} kept snapshots have an id that starts with ${JSON.stringify(to)}`

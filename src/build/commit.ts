@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/catalog.js'
 import type { Bytes } from '../common/bytes.js'
+import { unlessDamaged } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
 import {
@@ -9,7 +10,6 @@ import {
   saveChunks,
   snapshotFolder,
   startDownload,
-  unlessDamaged,
 } from '../snapshot/chunks.js'
 import { movePointer } from '../state/pointer.js'
 import { type Pointer, readRecord, SPARE_MS } from '../state/record.js'
@@ -38,10 +38,14 @@ export async function commit(
 ): Promise<boolean> {
   await saveChunks(store, id, bytes)
   const current = seen?.history[0]
-  const { generation, publishedAt } =
+  const { generation, publishedAt, replaced } =
     current?.id === id
       ? current
-      : { generation: (seen?.generation ?? 0) + 1, publishedAt: new Date().toISOString() }
+      : {
+          generation: (seen?.generation ?? 0) + 1,
+          publishedAt: new Date().toISOString(),
+          replaced: current?.id,
+        }
   const publication = {
     id,
     bytes: bytes.length,
@@ -51,6 +55,7 @@ export async function commit(
     inputs,
     generation,
     publishedAt,
+    replaced,
   }
   const moved = await movePointer(store, pointerName(model), seen, publication, { heldSince })
   if (moved && (await store.increment('collections', COLLECT_EVERY_MS)) === 1) await collect(store)

@@ -44,7 +44,7 @@ export async function compile(
     texts,
     vectors,
     profiles,
-    usage: byToolNumber(usage, tools),
+    usage: byToolNumber(usage, tools, vectors[0]?.values.length),
   })
   return { id: await contentId(bytes), bytes, embedded }
 }
@@ -59,11 +59,15 @@ export async function inputsId(
 }
 
 /** The usage of a tool that has left the catalog stays in the store, in case it comes back. */
-function byToolNumber(usage: readonly Usage[], tools: Catalog['tools']): Map<number, Queries> {
+function byToolNumber(
+  usage: readonly Usage[],
+  tools: Catalog['tools'],
+  dimensions = 0,
+): Map<number, Queries> {
   const byName = new Map(usage.map(({ tool, tallies }) => [tool, tallies]))
   const numbered = new Map<number, Queries>()
   tools.forEach(({ name }, number) => {
-    const tallies = byName.get(name) ?? []
+    const tallies = byName.get(name)?.filter(({ sum }) => sum.length === dimensions) ?? []
     if (tallies.length === 0) return
     numbered.set(number, {
       sum: weightedSum(tallies.map(({ sum }) => ({ vector: new Float32Array(sum), weight: 1 }))),

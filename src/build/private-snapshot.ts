@@ -1,11 +1,9 @@
 import type { Catalog } from '../catalog/catalog.js'
-import { hasCode } from '../common/errors.js'
 import { textId } from '../common/hash.js'
 import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
 import { openSnapshot, type Snapshot } from '../snapshot/open.js'
 import { readUsage } from '../state/feedback.js'
-import { readPointer } from '../state/pointer.js'
-import { resetRecord } from '../state/record.js'
+import { readRecordOrReset } from '../state/record.js'
 import { type Store, storeWithin } from '../store/store.js'
 import { commit, recall } from './commit.js'
 import { type CompileOptions, compile, inputsId } from './compile.js'
@@ -24,14 +22,9 @@ export async function privateSnapshot(
 ): Promise<{ snapshot: Snapshot; catalog: Catalog; embedded: number }> {
   const model = options.embedder.id
   const own = storeWithin(options.store, `private/${textId(owner)}/`)
-  const seen = await readPointer(own, pointerName(model)).catch(async (error: unknown) => {
-    // All that a private record names can be built again.
-    if (!hasCode(error, 'store_damaged')) throw error
-    await resetRecord(own)
-    return undefined
-  })
+  const seen = (await readRecordOrReset(own))?.pointers[pointerName(model)]
   const catalog = await read(await recall(own, seen))
-  const usage = await readUsage(options.feedbackStore ?? options.store, model)
+  const usage = await readUsage(options.feedbackStore ?? options.store, model, catalog.warnings)
   const inputs = await inputsId(catalog, usage)
 
   // With live sources, the pointer must move back too, since the next load recalls from its head.

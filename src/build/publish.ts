@@ -9,6 +9,7 @@ import { type Publication, readRecord } from '../state/record.js'
 import { commit, recall } from './commit.js'
 import { type CompileOptions, compile } from './compile.js'
 import { catalogOf, newestHold } from './hold.js'
+import { clearVectorCache } from './vector-cache.js'
 
 /** Where a build's catalog comes from. */
 export interface Inputs {
@@ -22,6 +23,8 @@ export interface PublishOptions extends CompileOptions {
   inputs: () => Inputs | Promise<Inputs>
   /** Lets an empty catalog replace a full one. Default: false. */
   allowEmpty?: boolean
+  /** Drops all cached vectors, so that every tool is embedded. Default: false. */
+  force?: boolean
   /** Sees the snapshot before anyone else does, and throws to refuse it. */
   check?: (snapshot: Snapshot) => Promise<void>
 }
@@ -36,7 +39,7 @@ const ATTEMPTS = 10
 
 /** Builds a catalog and makes it the one that the store's followers serve. */
 export async function publish(options: PublishOptions): Promise<BuildReport | Held> {
-  const { store, embedder, allowEmpty, check } = options
+  const { store, embedder, allowEmpty, force, check } = options
   const startedAt = Date.now()
   let embedded = 0
 
@@ -51,7 +54,9 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
     // A new model starts from the catalog that a person chose, not from the upload that they overruled.
     const catalog = held ? await catalogOf(store, held) : await read(await recall(store, seen))
     checkReplacement(current, catalog, allowEmpty)
-    const compiled = await compile(catalog, await readUsage(store, embedder.id), options)
+    if (force && attempt === 0) await clearVectorCache(store)
+    const usage = await readUsage(store, embedder.id, catalog.warnings)
+    const compiled = await compile(catalog, usage, options)
     embedded += compiled.embedded
     const snapshot = openSnapshot(compiled.id, compiled.bytes)
     await check?.(snapshot)

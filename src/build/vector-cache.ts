@@ -1,9 +1,9 @@
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
 import { type Bytes, bytesOf } from '../common/bytes.js'
+import { unlessDamaged } from '../common/errors.js'
 import { contentId, ID_LENGTH, textId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
 import type { Quantized } from '../ranking/vectors.js'
-import { unlessDamaged } from '../snapshot/chunks.js'
 import type { Store } from '../store/store.js'
 
 /** Tool vectors by the id of their text. Every catalog in a store shares them. */

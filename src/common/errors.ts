@@ -43,3 +43,11 @@ export function messageOf(error: unknown): string {
 export function hasCode(error: unknown, code: ErrorCode | `E${string}`): boolean {
   return error instanceof Error && 'code' in error && error.code === code
 }
+
+/** For work that can do without what is damaged in a store. */
+export function unlessDamaged<Value>(loading: Promise<Value>): Promise<Value | undefined> {
+  return loading.catch((error: unknown) => {
+    if (hasCode(error, 'store_damaged')) return undefined
+    throw error
+  })
+}

@@ -44,7 +44,7 @@ export function createKeyChecker(follower: RecordFollower): KeyChecker {
 
   return {
     async check(text) {
-      const key = (await liveKeys()).value.get(hashOfKey(text))
+      const key = (await liveKeys()).get(hashOfKey(text))
       if (!key)
         throw new ToolsiftError(
           'unauthorized',

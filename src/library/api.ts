@@ -58,8 +58,9 @@ export function createApi(options: ApiOptions): Api {
     providers,
     onError = console.error,
   } = options
-  const follower = followRecord(store, { optional: options.served !== undefined, now })
-  const served = options.served ?? followSnapshot(follower, embedder.id)
+  const ownCatalog = options.served
+  const follower = followRecord(store, { optional: ownCatalog !== undefined, now })
+  const served = ownCatalog ?? followSnapshot(follower, embedder.id)
   const storedProfiles = followProfiles(follower)
   const keys = createKeyChecker(follower)
   const encoder =
@@ -88,7 +89,15 @@ export function createApi(options: ApiOptions): Api {
     ...options,
     search,
     mcp: async (request, caller) => (await openMcp())(request, caller),
-    admin: createAdmin({ follower, served, storedProfiles, why: search.why, lint }),
+    admin: createAdmin({
+      follower,
+      model: embedder.id,
+      served,
+      ownReport: ownCatalog && (() => ownCatalog().report),
+      storedProfiles,
+      why: search.why,
+      lint,
+    }),
     authenticate: keyless
       ? localOnly(() => localCaller(keyless.scopes))
       : withCredentials(keys.check, jwt),

@@ -21,11 +21,13 @@ export function namesCatalog({ catalog, config, tools, sources }: CatalogOptions
 /** Serves a catalog that this process reads itself, from a private snapshot. */
 export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Promise<OwnCatalog> {
   const owner = ownerOf(options)
+  let rememberedHere: Bytes | undefined
 
   async function load(before?: Snapshot): Promise<Required<Served>> {
     const startedAt = Date.now()
-    const read = async (remembered: Bytes | undefined) => {
-      const catalog = await loadCatalog(options, remembered)
+    const read = async (stored: Bytes | undefined) => {
+      // Nothing tells one program's sources from each other, so one must not stand in for another.
+      const catalog = await loadCatalog(options, isShapedInCode(options) ? rememberedHere : stored)
       if (catalog.tools.length > 0 || !before?.toolCount) return catalog
       throw new ToolsiftError(
         'build_refused',
@@ -33,6 +35,7 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
       )
     }
     const { snapshot, catalog, embedded } = await privateSnapshot(read, owner, parts)
+    rememberedHere = catalog.remembered
     const { tools, sources, warnings } = catalog
     const changes = changesBetween(before, before ? snapshot : tools)
     const report = {
@@ -72,10 +75,15 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
 }
 
 /** What is given in code has no path, so it belongs to the program that defines it. */
-function ownerOf({ catalog = [], config, tools, sources }: CatalogOptions): string {
+function ownerOf(options: CatalogOptions): string {
+  const { catalog = [], config, tools } = options
   const paths = [catalog, typeof config === 'string' ? config : []]
     .flat()
     .map((path) => resolve(path))
-  const inCode = tools || sources || typeof config === 'object'
+  const inCode = tools || isShapedInCode(options)
   return JSON.stringify([paths.sort(), inCode && process.argv[1]])
+}
+
+function isShapedInCode({ config, sources, variables }: CatalogOptions): boolean {
+  return sources !== undefined || variables !== undefined || typeof config === 'object'
 }

@@ -8,7 +8,6 @@ import {
   type PublishOptions,
   publish,
 } from '../build/publish.js'
-import { clearVectorCache } from '../build/vector-cache.js'
 import { type CatalogOptions, loadCatalog } from '../catalog/load.js'
 import { ToolsiftError } from '../common/errors.js'
 import { evaluate } from '../search/evaluate.js'
@@ -24,9 +23,10 @@ import { type PartOptions, type Parts, withParts } from './parts.js'
 type BuildOptions = Omit<PartOptions, 'feedbackStore'> &
   Pick<PublishOptions, 'allowEmpty' | 'signal'>
 
-export interface PublishCatalogOptions extends CatalogOptions, BuildOptions {
-  /** Drops all cached vectors first, so that every tool is embedded. Default: false. */
-  force?: boolean
+export interface PublishCatalogOptions
+  extends CatalogOptions,
+    BuildOptions,
+    Pick<PublishOptions, 'force'> {
   /** Refuses to publish if recall@5 on these queries is below `minRecall`. */
   gate?: { queries: readonly LabelledQuery[]; minRecall: number }
 }
@@ -44,13 +44,13 @@ export type Preview = Omit<BuildReport, 'snapshot' | 'embedded' | 'durationMs'> 
 export function publishCatalog(options: PublishCatalogOptions): Promise<BuildReport> {
   return withParts(options, async (parts) => {
     const { allowEmpty, signal, force, gate } = options
-    if (force) await clearVectorCache(parts.store)
     const check = gate && ((snapshot: Snapshot) => checkRecall(snapshot, gate, parts))
     // Only an upload can be held.
     return (await publish({
       ...parts,
       allowEmpty,
       signal,
+      force,
       check,
       inputs: () => inputsOf(options),
     })) as BuildReport

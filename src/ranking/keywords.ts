@@ -7,7 +7,7 @@ import { joinedTermOf, runsOf, termsOfRun } from './words.js'
 
 /** A text's words, looked up in an index. */
 export interface Keywords {
-  /** By number, in the text's order. -1 stands for a term that no tool has. */
+  /** By number, in the text's order. -1 stands for a term that no listed tool has. */
   terms: number[]
   /** Terms of camelCase runs taken whole. */
   joined: number[]
@@ -15,12 +15,20 @@ export interface Keywords {
   pairs: number[]
 }
 
-export function readKeywords(index: KeywordIndex, text: string): Keywords {
+/** A term's number, or -1 if no listed tool has it: a hidden tool's words must not show in scores. */
+export function findTerm({ terms, byTerm }: KeywordIndex, term: string, list: Uint32Array): number {
+  const number = findString(terms, term)
+  const holders = postingsAt(byTerm, number)
+  const [fewer, more] = holders.length < list.length ? [holders, list] : [list, holders]
+  return fewer.some((tool) => isListed(more, tool)) ? number : -1
+}
+
+export function readKeywords(index: KeywordIndex, text: string, list: Uint32Array): Keywords {
   const runs = runsOf(text)
-  const terms = runs.flatMap(termsOfRun).map((term) => findString(index.terms, term))
+  const terms = runs.flatMap(termsOfRun).map((term) => findTerm(index, term, list))
   const joined = runs
     .flatMap((run) => joinedTermOf(run) ?? [])
-    .map((term) => findString(index.terms, term))
+    .map((term) => findTerm(index, term, list))
   const termCount = index.byTerm.starts.length - 1
   const pairs = new Set<number>()
   for (let i = 1; i < terms.length; i++) {

@@ -1,3 +1,4 @@
+import { LIMITS } from '../common/limits.js'
 import { findString, packStrings, type StringTable } from '../common/string-table.js'
 import { groupPostings, isListed, type Postings, postingsAt } from './postings.js'
 import { runsOf } from './words.js'
@@ -45,10 +46,13 @@ export function toolsCalled({ keys, byKey }: NameIndex, name: string): Uint32Arr
 export function toolsNamed(names: NameIndex, text: string, list: Uint32Array): number[] {
   if (text.length > LONGEST_NAME) return []
   const listed = (tools: Uint32Array) => [...tools].filter((tool) => isListed(list, tool))
-  const exact = listed(toolsCalled(names, text.trim()))
-  return exact.length > 0
-    ? exact
-    : listed(postingsAt(names.byKey, findString(names.keys, keyOf(text))))
+  const name = text.trim()
+  // `C#` must reach `c#` before its letters reach `c`.
+  for (const key of [`=${name}`, `=${name.toLowerCase()}`, keyOf(name)]) {
+    const tools = listed(postingsAt(names.byKey, findString(names.keys, key)))
+    if (tools.length > 0) return tools
+  }
+  return []
 }
 
 /** If a query is nothing but names, the listed tools that go by each. */
@@ -59,14 +63,20 @@ export function namesListedIn(
 ): number[][] | undefined {
   const allNames = (pieces: string[]) => {
     const groups: number[][] = []
-    for (const piece of pieces) {
-      if (piece.trim() === '') continue
+    for (const piece of new Set(pieces.map((text) => text.trim()).filter(Boolean))) {
       groups.push(toolsNamed(names, piece, list))
-      if (groups.at(-1)!.length === 0) return undefined
+      if (groups.at(-1)!.length === 0 || groups.length > LIMITS.results) return undefined
     }
     return groups.length > 0 ? groups : undefined
   }
-  return allNames([query]) ?? allNames(query.split(LIST_BREAK)) ?? allNames(query.split(WORD_BREAK))
+  return (
+    allNames([query]) ??
+    allNames(query.split(LIST_BREAK)) ??
+    // "create issue" is a request, even if `create` and `issue` are both tools.
+    (LOOKS_LIKE_CODE.test(query) || query.includes('-')
+      ? allNames(query.split(WORD_BREAK))
+      : undefined)
+  )
 }
 
 /** In prose, `fetch` may be just a word, but `git_diff` can only be a name. */

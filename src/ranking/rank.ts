@@ -52,7 +52,7 @@ export function rank(
   const scores = context ? blend(own, context, RANKING.contextShare, list) : own
   const top = best(scores, list, limit)
   const byScore = (a: number, b: number) => scores.exact(b).total - scores.exact(a).total
-  const first = new Set(takeInTurns(named.map((tools) => tools.toSorted(byScore))))
+  const first = new Set(takeInTurns(named.map((tools) => tools.toSorted(byScore).slice(0, limit))))
   const nameScore = Math.max(1, top[0]!.total)
 
   function hitOf(tool: number): Hit {

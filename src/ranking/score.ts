@@ -57,7 +57,7 @@ export function scoreSteps(
 ): Scores & { trials: Trial[] } {
   const zeros = () => new Float32Array(index.toolCount)
   const cosines = steps.map(({ vector }) => (vector ? index.scan(vector, list).slice() : zeros()))
-  const words = steps.map(({ text }) => readKeywords(index.keywords, text))
+  const words = steps.map(({ text }) => readKeywords(index.keywords, text, list))
   const hasMeaning = steps.every(({ vector }) => vector)
   const tryText = (own: Float32Array, ownWords: Keywords): Trial => {
     const keywords = scoreKeywords(

@@ -1,6 +1,5 @@
-import { findString, packStrings, type StringTable, stringAt } from '../common/string-table.js'
+import { packStrings, type StringTable, stringAt } from '../common/string-table.js'
 import { ABBREVIATIONS } from './abbreviations.js'
-import { termsOf } from './words.js'
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz'
 /** A shorter word is one edit away from too many others. */
@@ -9,8 +8,11 @@ const CORRECTABLE = /\b[A-Za-z][a-z]{4,23}\b/g
 const SHORT_WORD = /(?<=^|\s)[A-Za-z][A-Za-z\d]{1,6}(?=[,.?!]?(?:\s|$))/g
 const SPELLING = /^[a-z]{4,25}$/
 
-/** Proposes, for each word of a text that no tool has, the catalog's word that it may be a slip for. */
-export type Speller = (text: string) => Map<string, string>
+/** Whether the tools being searched use all of these words. */
+export type IsKnown = (words: string) => boolean
+
+/** Proposes, for each unknown word of a text, the known word that it may be a slip for. */
+export type Speller = (text: string, isKnown: IsKnown) => Map<string, string>
 
 /** A catalog's words: for each first letter, one string of them, the commonest first. */
 export function packSpellings(counts: ReadonlyMap<string, number>): StringTable {
@@ -21,17 +23,17 @@ export function packSpellings(counts: ReadonlyMap<string, number>): StringTable 
   )
 }
 
-export function createSpeller(terms: StringTable, spellings: StringTable): Speller {
+export function createSpeller(spellings: StringTable): Speller {
   const byLetter: string[][] = []
-  return (text) => {
+  return (text, isKnown) => {
     const corrections = new Map<string, string>()
     for (const typed of new Set(text.match(CORRECTABLE))) {
       const word = typed.toLowerCase()
-      if (isKnown(word, terms)) continue
+      if (isKnown(word)) continue
       // People seldom get the first letter wrong.
       const letter = LETTERS.indexOf(word[0]!)
       byLetter[letter] ??= stringAt(spellings, letter).split(' ')
-      const meant = byLetter[letter].find((known) => isOneEditApart(word, known))
+      const meant = byLetter[letter].find((known) => isOneEditApart(word, known) && isKnown(known))
       if (meant) corrections.set(word, meant)
     }
     return corrections
@@ -42,18 +44,14 @@ export function createSpeller(terms: StringTable, spellings: StringTable): Spell
  * Spells out each short form whose long one the catalog uses. If the catalog uses the short one
  * too, both stay.
  */
-export function expandAbbreviations(text: string, terms: StringTable): string {
+export function expandAbbreviations(text: string, isKnown: IsKnown): string {
   return text.replace(SHORT_WORD, (typed) => {
     const word = typed.toLowerCase()
     const singular = ABBREVIATIONS.get(word.replace(/s$/, ''))
     const long = ABBREVIATIONS.get(word) ?? (singular && `${singular}s`)
-    if (!long || !isKnown(long, terms)) return typed
-    return isKnown(word, terms) ? `${typed} ${long}` : long
+    if (!long || !isKnown(long)) return typed
+    return isKnown(word) ? `${typed} ${long}` : long
   })
-}
-
-function isKnown(words: string, terms: StringTable): boolean {
-  return termsOf(words).every((term) => findString(terms, term) >= 0)
 }
 
 export function respell(text: string, corrections: ReadonlyMap<string, string>): string {

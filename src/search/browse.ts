@@ -7,7 +7,7 @@ import type { NamedTool } from '../tool/tool.js'
 import { type ListReply, type LoadReply, replyEnd, type StatusReply, toResult } from './reply.js'
 import type { listRequest, loadRequest } from './request.js'
 import type { Served } from './served.js'
-import { findByName, selectable, type View } from './view.js'
+import { findByName, type View } from './view.js'
 
 /** The cursor is the last name given, so paging survives a new snapshot. */
 export function listTools(
@@ -15,7 +15,7 @@ export function listTools(
   { snapshot, degraded }: Served,
   view: View,
 ): ListReply<Format> {
-  const all = selectable(view)
+  const all = view.searchable
   const rest = cursor ? all.filter((tool) => snapshot.cards()[tool]!.name > cursor) : all
   const tools = Array.from(rest.subarray(0, limit), (number) => {
     const tool = snapshot.tool(number)
@@ -49,7 +49,7 @@ export function loadTools(
 }
 
 export function statusOf({ snapshot, degraded }: Served, view: View): StatusReply {
-  const visible = selectable(view)
+  const visible = view.searchable
   const counts = new Map<string, number>()
   for (const tool of visible) {
     const { source } = snapshot.cards()[tool]!

@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.js'
 import type { Match } from '../ranking/match.js'
+import { isListed } from '../ranking/postings.js'
 import { type Hit, type Query, rank } from '../ranking/rank.js'
 import { scoreSteps } from '../ranking/score.js'
 import { takeInTurns } from '../ranking/top-k.js'
@@ -20,6 +21,8 @@ export interface Chosen {
 
 export interface ChooseOptions {
   list: Uint32Array
+  /** These count toward the match, but the caller gets them anyway, so they take no place. */
+  pinned: Uint32Array
   context?: Query
   limit?: number
   minScore?: number
@@ -36,16 +39,17 @@ export function choose(
   queries: readonly Query[],
   options: ChooseOptions,
 ): Omit<Chosen, 'degraded'> {
-  const { list, minScore = 0, dropOff = 0 } = options
+  const { list, pinned, minScore = 0, dropOff = 0 } = options
   const asked = queries.reduce((sum, { named }) => sum + Math.max(1, named.length), 0)
   const limit = options.limit ?? Math.min(LIMITS.results, Math.max(DEFAULT_LIMIT, asked))
   const context = options.context && scoreSteps(snapshot, options.context, list)
-  const ranked = queries.map((query) => rank(snapshot, query, { list, limit, context }))
+  const ranked = queries.map((query) =>
+    rank(snapshot, query, { list, limit: limit + pinned.length, context }),
+  )
   const kept = ranked.map(({ hits }) =>
     hits.filter(({ score }) => score >= Math.max(minScore, dropOff * hits[0]!.score)),
   )
-  const choices: Choice[] = takeInTurns(kept, ({ tool }) => tool).slice(0, limit)
-  if (choices.length === 0) return { match: 'none', choices }
+  if (kept.every((hits) => hits.length === 0)) return { match: 'none', choices: [] }
 
   const leaders = kept.map((hits, i) => hits.slice(0, Math.max(1, queries[i]!.named.length)))
   const needed = leaders.flatMap((hits, i) => {
@@ -57,10 +61,12 @@ export function choose(
       })),
     )
   })
+  const unpinned = (hits: Choice[]) => hits.filter(({ tool }) => !isListed(pinned, tool))
+  const choices = unpinned(takeInTurns(kept, ({ tool }) => tool)).slice(0, limit)
   const allStrong = ranked.every(({ match }, i) => match === 'strong' && kept[i]!.length > 0)
   return {
     match: allStrong ? 'strong' : 'weak',
-    choices: withPrerequisites(choices, leaders.flat(), needed, limit),
+    choices: withPrerequisites(choices, unpinned(leaders.flat()), unpinned(needed), limit),
   }
 }
 

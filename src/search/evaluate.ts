@@ -92,12 +92,11 @@ export async function replayUsage(
 
 /** The five that an agent would get decide the figures. A longer search only places the misses. */
 async function runCase(service: Searcher, { query, context, needed, placed }: Case) {
-  const { match, tools, included } = await placed(service.search({ query, context, limit: SHOWN }))
+  const { match, tools } = await placed(service.search({ query, context, limit: SHOWN }))
   const ranksIn = (found: readonly string[]) =>
-    needed.map((names) => {
-      if (included.some(({ name }) => names.includes(name))) return 1
-      return found.findIndex((name) => names.includes(name)) + 1 || Number.POSITIVE_INFINITY
-    })
+    needed.map(
+      (names) => found.findIndex((name) => names.includes(name)) + 1 || Number.POSITIVE_INFINITY,
+    )
   const shown = tools.map(({ name }) => name)
   if (ranksIn(shown).every(Number.isFinite)) return { match, tools, ranks: ranksIn(shown) }
   const longer = await service.search({ query, context, limit: RANKED, detail: 'summary' })

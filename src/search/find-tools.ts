@@ -1,4 +1,5 @@
 import type * as z from 'zod'
+import { toolsCalled } from '../ranking/names.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { Format } from '../tool/formats.js'
 import { estimateTokens } from '../tool/tokens.js'
@@ -17,6 +18,7 @@ const HINTS = {
     'There are no tools to search. Loosen the filter, profile or exclusions, if there are any.',
   noMatch:
     'No tool fits. Try once more with the action and the thing it acts on, or go on without a tool.',
+  included: 'The tools that fit are among those included with every search.',
   overBudget:
     'The best tool’s definition alone is over maxTokens. Raise it, or ask for detail "summary".',
 }
@@ -53,13 +55,14 @@ export async function findTools(
     list,
     async () => {
       const read = await readRequest(request, snapshot, list, reading)
-      const options = { list, context: read.context, limit, minScore, dropOff }
+      const options = { list, pinned: view.pinned, context: read.context, limit, minScore, dropOff }
       const chosen = await reading.stopwatch('rank', () => choose(snapshot, read.queries, options))
       return { ...chosen, degraded: read.degraded }
     },
   )
   const tools = withinBudget(choices, snapshot, request)
-  const hint = choices.length === 0 ? HINTS.noMatch : HINTS.overBudget
+  const whyNoChoice = match === 'none' ? HINTS.noMatch : HINTS.included
+  const hint = choices.length === 0 ? whyNoChoice : HINTS.overBudget
   return {
     match,
     tools,
@@ -69,9 +72,13 @@ export async function findTools(
   }
 }
 
-/** Takes the tools that the agent already holds out of a list. */
+/** Takes the tools that the agent already holds out of a list, and those that a provided tool replaces. */
 export function withoutHeld(snapshot: Snapshot, view: View, exclude: readonly string[] = []) {
-  const held = new Set(exclude.map((name) => findByName(snapshot, view, name)))
+  const replaced = view.provided.flatMap(({ name }) =>
+    [...toolsCalled(snapshot.names, name)].filter((tool) => snapshot.tool(tool).name === name),
+  )
+  const held = new Set([...exclude.map((name) => findByName(snapshot, view, name)), ...replaced])
+  held.delete(undefined)
   return (list: Uint32Array) => (held.size > 0 ? list.filter((tool) => !held.has(tool)) : list)
 }
 

@@ -3,8 +3,8 @@ import type { Snapshot } from '../snapshot/open.js'
 import { idLookups } from '../tool/lookups.js'
 import type { NamedTool } from '../tool/tool.js'
 
-/** An id, or something like one: `A-1042`, `inv_88`, `#7`. */
-const GIVES_AN_ID = /\d/
+/** An id, or something like one: `A-1042`, `inv_88`, `#7`. Not `ec2` or `k8s`. */
+const GIVES_AN_ID = /\d\d|(?<![A-Za-z\d])\d/
 
 /**
  * The listed tools that a tool needs first: those that it `requires`, and theirs in turn. Where it

@@ -1,11 +1,13 @@
 import { LIMITS } from '../common/limits.js'
 import { checkDimensions } from '../embedding/embedder.js'
+import { findTerm } from '../ranking/keywords.js'
 import { namesListedIn, namesMentionedIn } from '../ranking/names.js'
 import type { Query } from '../ranking/rank.js'
 import { MODEL_CALIBRATION } from '../ranking/settings.js'
 import { expandAbbreviations, respell } from '../ranking/spelling.js'
 import { keepEnds, splitSteps } from '../ranking/steps.js'
 import { countTokens } from '../ranking/tokens.js'
+import { termsOf } from '../ranking/words.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { QueryEncoder } from './query-encoder.js'
 import type { Degraded } from './reply.js'
@@ -36,8 +38,7 @@ export async function readQueries(
     }
     const text = keepEnds(whole, budgets[i]!)
     if (text !== whole) degraded.add('query_cut')
-    const spelledOut = expandAbbreviations(text, snapshot.keywords.terms)
-    const steps = splitSteps(await withoutSlips(spelledOut, snapshot, encoder))
+    const steps = splitSteps(await inCatalogWords(text, snapshot, list, encoder))
     queries.push({
       steps,
       calibration: encoder.calibration,
@@ -75,13 +76,18 @@ function queryOfNames(named: number[][], snapshot: Snapshot): Query {
   }
 }
 
-/** Only a word that the model does not know either is a slip: "charge" must not become "change". */
-async function withoutSlips(
-  text: string,
+/** Spells out short forms and mends slips of the keyboard. */
+async function inCatalogWords(
+  typed: string,
   snapshot: Snapshot,
+  list: Uint32Array,
   encoder: QueryEncoder,
 ): Promise<string> {
-  const corrections = snapshot.spell(text)
+  const isKnown = (words: string) =>
+    termsOf(words).every((term) => findTerm(snapshot.keywords, term, list) >= 0)
+  const text = expandAbbreviations(typed, isKnown)
+  const corrections = snapshot.spell(text, isKnown)
+  // Only a word that the model does not know either is a slip: "charge" must not become "change".
   for (const word of corrections.keys()) if (await encoder.isWord(word)) corrections.delete(word)
   return corrections.size > 0 ? respell(text, corrections) : text
 }

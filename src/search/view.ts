@@ -1,19 +1,21 @@
 import { LRUCache } from 'lru-cache'
-import { type AccessHooks, type Attributes, type Caller, narrowed } from '../access/caller.js'
-import { compileRules, type Rules } from '../access/rules.js'
+import { type AccessHooks, type Caller, narrowed } from '../access/caller.js'
+import { compileRules, type Rules, type Verdict } from '../access/rules.js'
 import { lazy } from '../common/once.js'
 import { toolsCalled } from '../ranking/names.js'
 import { isListed } from '../ranking/postings.js'
 import { allTools, type Snapshot } from '../snapshot/open.js'
 import { noSuchProfile, type Profiles } from '../state/profiles.js'
-import { nameTool } from '../tool/name.js'
 import type { Profile } from '../tool/profile.js'
 import type { NamedTool } from '../tool/tool.js'
+import { askOfEach, provide } from './hooks.js'
 import type { AccessRequest } from './request.js'
 
 /** What one request may see. Every route answers from this and nothing else. Numbers rise. */
 export interface View {
+  /** All but the system tools. */
   searchable: Uint32Array
+  /** Those of them that come with every search. */
   pinned: Uint32Array
   system: Uint32Array
   /** From the application's providers. */
@@ -54,15 +56,16 @@ export async function viewOf(
   if (!canAccess) return { searchable, pinned, system, provided, rules }
 
   const tools = memoOf(snapshot).tools()
-  const allows = (tool: NamedTool) => ask(() => canAccess(tool, caller, attributes))
+  const ask = (some: NamedTool[]) => askOfEach(some, (tool) => canAccess(tool, caller, attributes))
   const allowed = async (list: Uint32Array) => {
-    const answers = await settle(Array.from(list, (number) => allows(tools[number]!)))
+    const answers = await ask(Array.from(list, (number) => tools[number]!))
     return list.filter((_, i) => answers[i])
   }
-  const providedAnswers = await settle(provided.map(allows))
+  const visible = await allowed(searchable)
+  const providedAnswers = await ask(provided)
   return {
-    searchable: await allowed(searchable),
-    pinned: await allowed(pinned),
+    searchable: visible,
+    pinned: pinned.filter((tool) => isListed(visible, tool)),
     system: await allowed(system),
     provided: provided.filter((_, i) => providedAnswers[i]),
     rules,
@@ -71,17 +74,12 @@ export async function viewOf(
 
 /** The visible tool that a model calls by this name, or else the only one published under it. */
 export function findByName(snapshot: Snapshot, view: View, name: string): number | undefined {
-  const lists = [view.searchable, view.pinned, view.system]
+  const lists = [view.searchable, view.system]
   const called = [...toolsCalled(snapshot.names, name)].filter((tool) =>
     lists.some((list) => isListed(list, tool)),
   )
   if (called.length === 1) return called[0]
   return called.find((tool) => snapshot.cards()[tool]!.name === name)
-}
-
-/** The tools that can be browsed: all but the system tools. */
-export function selectable({ searchable, pinned }: View): Uint32Array {
-  return pinned.length > 0 ? new Uint32Array([...searchable, ...pinned]).sort() : searchable
 }
 
 /** Undefined when the caller's own profile no longer exists: then it sees nothing. */
@@ -118,13 +116,18 @@ function sortTools(snapshot: Snapshot, rules: Rules): Sorted {
   return sorted
 }
 
-function sort(toolCount: number, verdictOn: (tool: number) => string): Sorted {
-  const lists: Record<string, number[]> = { searchable: [], pinned: [], system: [] }
-  for (let tool = 0; tool < toolCount; tool++) lists[verdictOn(tool)]?.push(tool)
+function sort(toolCount: number, verdictOn: (tool: number) => Verdict): Sorted {
+  const [searchable, pinned, system]: [number[], number[], number[]] = [[], [], []]
+  for (let tool = 0; tool < toolCount; tool++) {
+    const verdict = verdictOn(tool)
+    if (verdict === 'searchable' || verdict === 'pinned') searchable.push(tool)
+    if (verdict === 'pinned') pinned.push(tool)
+    if (verdict === 'system') system.push(tool)
+  }
   return {
-    searchable: new Uint32Array(lists.searchable!),
-    pinned: new Uint32Array(lists.pinned!),
-    system: new Uint32Array(lists.system!),
+    searchable: new Uint32Array(searchable),
+    pinned: new Uint32Array(pinned),
+    system: new Uint32Array(system),
   }
 }
 
@@ -138,38 +141,4 @@ function memoOf(snapshot: Snapshot) {
     memos.set(snapshot, memo)
   }
   return memo
-}
-
-/** Provided tools are handed over as system tools are, so scopes and purposes bind them. */
-async function provide(
-  { providers = [] }: AccessHooks,
-  caller: Caller,
-  attributes: Attributes,
-  rules: Rules,
-): Promise<NamedTool[]> {
-  if (providers.length === 0) return []
-  const judge = compileRules(rules)
-  const given = await Promise.all(providers.map((provider) => provider(caller, attributes)))
-  return given
-    .flat()
-    .map((tool) => nameTool({ description: '', inputSchema: { type: 'object' }, ...tool }))
-    .filter((tool) => judge({ ...tool, system: true }) === 'system')
-}
-
-/** A hook's answer, where anything but `true` is a no. It stays synchronous if the hook is. */
-function ask(hook: () => boolean | PromiseLike<boolean>): boolean | Promise<boolean> {
-  try {
-    const answer = hook()
-    if (typeof answer === 'boolean') return answer
-    return Promise.resolve(answer).then(
-      (later) => later === true,
-      () => false,
-    )
-  } catch {
-    return false
-  }
-}
-
-function settle(answers: (boolean | Promise<boolean>)[]): boolean[] | Promise<boolean[]> {
-  return answers.every((answer) => typeof answer === 'boolean') ? answers : Promise.all(answers)
 }

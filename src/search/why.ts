@@ -45,7 +45,7 @@ export async function explainTool(
   }
 
   const list = withoutHeld(snapshot, view, request.exclude)(view.searchable)
-  if (!isListed(list, number))
+  if (!isListed(list, number) || isListed(view.pinned, number))
     return { tool: tool.name, notSearched: ruleAgainst(snapshot, number, view), indexed }
 
   const read = await readRequest(request, snapshot, list, reading)
@@ -77,7 +77,7 @@ function ruleAgainst(
   { rules, searchable, pinned, system }: View,
 ): string {
   if (!rules) return 'The caller’s profile no longer exists, so it sees nothing.'
-  if (isListed(searchable, number)) return 'The request excludes it.'
+  if (isListed(searchable, number) && !isListed(pinned, number)) return 'The request excludes it.'
   const tool = snapshot.tool(number)
   const verdict = compileRules(rules)(cardOf(tool))
   const isIncluded = isListed(pinned, number) || isListed(system, number)

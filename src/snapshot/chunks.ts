@@ -1,5 +1,5 @@
 import type { Bytes } from '../common/bytes.js'
-import { hasCode, ToolsiftError } from '../common/errors.js'
+import { ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
 import type { Store } from '../store/store.js'
@@ -74,12 +74,4 @@ export async function loadSnapshot(store: Store, ref: SnapshotRef): Promise<Snap
 
 export function loadIntactSnapshot(store: Store, ref: SnapshotRef): Promise<Snapshot | undefined> {
   return unlessDamaged(loadSnapshot(store, ref))
-}
-
-/** For a builder, which can do without what is damaged. */
-export function unlessDamaged<Value>(loading: Promise<Value>): Promise<Value | undefined> {
-  return loading.catch((error: unknown) => {
-    if (hasCode(error, 'store_damaged')) return undefined
-    throw error
-  })
 }

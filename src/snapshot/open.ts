@@ -35,7 +35,7 @@ export function openSnapshot(id: string, bytes: Bytes): Snapshot {
     keywords,
     names,
     priors,
-    spell: createSpeller(keywords.terms, keywords.spellings),
+    spell: createSpeller(keywords.spellings),
     scan: (query, list) => scanner()(query, list),
     tool: (number) => JSON.parse(stringAt(definitions, number)),
     json: (number) => stringAt(definitions, number),

@@ -1,11 +1,11 @@
 import type * as z from 'zod'
 import { decodeJson, encodeJson } from '../common/bytes.js'
-import { ToolsiftError } from '../common/errors.js'
+import { hasCode, ToolsiftError } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
-import { followLatest, type Latest } from './follow-latest.js'
+import { followLatest } from './follow-latest.js'
 import type { RecordFollower } from './follow-record.js'
 import { readRecord, SPARE_MS, type StateRecord, updateRecord } from './record.js'
 
@@ -45,19 +45,20 @@ export async function updateDocument<Item>(
 
 /** The document's current list, made into whatever `prepare` makes of it once for each version. */
 export function followDocument<Item, Value>(
-  { store, current, now }: RecordFollower,
+  follower: RecordFollower,
   document: ListDocument<Item>,
   prepare: (items: Item[]) => Value,
-): () => Promise<Latest<Value>> {
-  const latest = followLatest<Value>(now)
+): () => Promise<Value> {
+  const latest = followLatest<Value>(follower.now)
   return async () => {
-    const { record, confirmedAt } = await current()
+    const { record, confirmedAt } = await follower.current()
     const id = record.documents?.[document.name]
-    return latest({
-      id: id ?? '',
-      confirmedAt,
-      load: async () => prepare(await loadVersion(store, document, id)),
-    })
+    const load = async () => prepare(await loadVersion(follower.store, document, id))
+    const { value, isCurrent, failure } = await latest({ id: id ?? '', confirmedAt, load })
+    // The list has changed and the store will never say how, so the old one may grant too much.
+    if (!isCurrent && hasCode(failure, 'store_damaged')) throw failure
+    if (!isCurrent) follower.doubt()
+    return value
   }
 }
 

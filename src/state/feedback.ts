@@ -1,9 +1,9 @@
 import * as z from 'zod'
 import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
-import { messageOf, ToolsiftError } from '../common/errors.js'
+import { count } from '../common/count.js'
+import { unlessDamaged } from '../common/errors.js'
 import { textId } from '../common/hash.js'
 import { inParallel } from '../common/parallel.js'
-import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
 import { compareAndSet } from './compare-and-set.js'
 
@@ -46,7 +46,7 @@ export async function recordUsage(
   const slot = Number.parseInt(textId(callerId).slice(0, 4), 16) % TALLIES
   const key = keyOf(model, tool)
   await compareAndSet(store, key, (bytes) => {
-    const usage = bytes ? parseUsage(store, key, bytes) : { model, tool, reports: 0, tallies: [] }
+    const usage = parseUsage(bytes) ?? { model, tool, reports: 0, tallies: [] }
     const { count = 0, sum = [] } = usage.tallies.find((tally) => tally.slot === slot) ?? {}
     const kept = count < TALLY_COUNT ? 1 : (count - 1) / count
     const tally = {
@@ -61,14 +61,27 @@ export async function recordUsage(
   })
 }
 
-/** One model's usage, or every model's, in a fixed order. */
-export async function readUsage(store: Store, model?: string): Promise<Usage[]> {
+/**
+ * One model's usage, or every model's, in a fixed order.
+ *
+ * @param warnings Gets a line if some was damaged and passed over.
+ */
+export async function readUsage(
+  store: Store,
+  model?: string,
+  warnings: string[] = [],
+): Promise<Usage[]> {
   const keys = (await store.list(model === undefined ? FEEDBACK : folderOf(model))).sort()
-  const found = await inParallel(keys, async (key) => {
-    const bytes = await store.get(key)
-    return bytes ? [parseUsage(store, key, bytes)] : []
-  })
-  return found.flat()
+  const found = await inParallel(keys, async (key) =>
+    parseUsage(await unlessDamaged(store.get(key))),
+  )
+  const usage = found.filter((one) => one !== undefined)
+  if (usage.length < keys.length) {
+    warnings.push(
+      `The feedback on ${count(keys.length - usage.length, 'tool')} in ${store.location} is damaged, and was left out.`,
+    )
+  }
+  return usage
 }
 
 /** Forgets one tool's usage, or all of a model's. False if there was none. */
@@ -88,18 +101,18 @@ export async function restoreUsage(
   await inParallel(backup, (usage) => {
     const key = keyOf(usage.model, usage.tool)
     return compareAndSet(store, key, (bytes) =>
-      bytes && !replace && parseUsage(store, key, bytes).reports >= usage.reports
+      !replace && (parseUsage(bytes)?.reports ?? -1) >= usage.reports
         ? undefined
         : encodeJson(usage),
     )
   })
 }
 
-function parseUsage(store: Store, key: string, bytes: Bytes): Usage {
+/** Undefined if it is damaged. Feedback only refines a ranking, so its loss stops nothing. */
+function parseUsage(bytes: Bytes | undefined): Usage | undefined {
   try {
-    return validate(usageSchema, decodeJson(bytes), 'store_damaged')
-  } catch (cause) {
-    const message = `The feedback in ${store.location} (${key}) is damaged: ${messageOf(cause)}. Restore it with \`toolsift import --replace\`, or run \`toolsift feedback reset --all\`.`
-    throw new ToolsiftError('store_damaged', message, { cause })
+    return bytes && usageSchema.parse(decodeJson(bytes))
+  } catch {
+    return undefined
   }
 }

@@ -17,6 +17,8 @@ export interface RecordFollower {
   current(): Promise<FollowedRecord>
   /** Makes the next request check, so that this process sees its own edit at once. */
   expire(): void
+  /** Marks answers as stale until the next check, when something that the record names will not load. */
+  doubt(): void
 }
 
 export interface FollowOptions {
@@ -77,6 +79,8 @@ export function followRecord(
     store,
     now,
     async current() {
+      // A check that began in a request that the platform then killed would never end.
+      if (now() - checkedAt >= CHECK_EVERY_MS) checking = undefined
       if (expired) await checking
       if (expired || !usable() || now() - checkedAt >= CHECK_EVERY_MS) {
         checking ??= check().finally(() => {
@@ -87,6 +91,12 @@ export function followRecord(
       const current = usable()
       if (!current) throw failure ?? nothingPublished(store)
       return { ...current, stale: failure !== undefined }
+    },
+    doubt() {
+      failure ??= new ToolsiftError(
+        'store_unavailable',
+        `The store ${store.location} is not answering.`,
+      )
     },
     expire() {
       expired = true

@@ -18,8 +18,7 @@ export function profilesByName(stored: readonly { name: string; profile: Profile
 }
 
 export function followProfiles(follower: RecordFollower): () => Promise<Profiles> {
-  const latest = followDocument(follower, PROFILES, profilesByName)
-  return async () => (await latest()).value
+  return followDocument(follower, PROFILES, profilesByName)
 }
 
 export function noSuchProfile(name: string): ToolsiftError {

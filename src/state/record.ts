@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
-import { messageOf, ToolsiftError } from '../common/errors.js'
+import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
 import { compareAndSet } from './compare-and-set.js'
@@ -26,6 +26,8 @@ const publication = z.looseObject({
   /** The pointer's when this was built, which orders snapshots whatever the builders' clocks say. */
   generation: z.int(),
   publishedAt: z.string(),
+  /** The snapshot that was being served until then, where a rollback goes. */
+  replaced: contentId.optional(),
 })
 
 const pointer = z.looseObject({
@@ -72,8 +74,13 @@ export async function updateRecord(
   return after
 }
 
-export function resetRecord(store: Store): Promise<void> {
-  return store.remove(RECORD_KEY)
+/** Removes a damaged record, for a caller that can make again all that it named. */
+export async function readRecordOrReset(store: Store): Promise<StateRecord | undefined> {
+  return readRecord(store).catch(async (error: unknown) => {
+    if (!hasCode(error, 'store_damaged')) throw error
+    await store.remove(RECORD_KEY)
+    return undefined
+  })
 }
 
 function parseRecord(store: Store, bytes: Bytes | undefined): StateRecord | undefined {
@@ -81,7 +88,7 @@ function parseRecord(store: Store, bytes: Bytes | undefined): StateRecord | unde
   try {
     return validate(recordSchema, decodeJson(bytes), 'store_damaged')
   } catch (cause) {
-    const message = `The "${RECORD_KEY}" in ${store.location} is damaged: ${messageOf(cause)}`
+    const message = `The "${RECORD_KEY}" in ${store.location} is damaged: ${messageOf(cause)}. Restore a backup with \`toolsift import --replace\`, or delete it and lose the keys and stored profiles. Then build again.`
     throw new ToolsiftError('store_damaged', message, { cause })
   }
 }

@@ -17,16 +17,18 @@ export interface Profile {
 
 export function selectsAny(selectors: readonly Selector[]): (tool: ToolCard) => boolean {
   const named = matchesAny(selectors.filter((selector) => typeof selector === 'string'))
-  const facets = selectors.filter((selector) => typeof selector !== 'string')
+  const labels = (facet: string) =>
+    new Set(
+      selectors
+        .flatMap((selector) => Object.entries(typeof selector === 'string' ? {} : selector))
+        .flatMap(([key, label]) => (key === facet ? [String(label).toLowerCase()] : [])),
+    )
+  const [sources, categories, tags] = [labels('source'), labels('category'), labels('tag')]
+  const has = (wanted: Set<string>, label = '') =>
+    wanted.size > 0 && wanted.has(label.toLowerCase())
   return (tool) =>
     named(tool) ||
-    facets.some((facet) => {
-      if ('source' in facet) return sameLabel(tool.source, facet.source)
-      if ('category' in facet) return sameLabel(tool.category, facet.category)
-      return tool.tags?.some((tag) => sameLabel(tag, facet.tag))
-    })
-}
-
-function sameLabel(label: string | undefined, wanted: string): boolean {
-  return label?.toLowerCase() === wanted.toLowerCase()
+    has(sources, tool.source) ||
+    has(categories, tool.category) ||
+    (tool.tags ?? []).some((tag) => has(tags, tag))
 }

@@ -72,6 +72,19 @@ describe('profiles', () => {
     ])
   })
 
+  it('count a pinned tool that fits toward the match', async () => {
+    const reply = await search.search({
+      query: 'weather forecast for a city',
+      profile: 'desk',
+      dropOff: 0.8,
+    })
+    expect(reply).toMatchObject({
+      match: 'strong',
+      tools: [],
+      hint: expect.stringContaining('included'),
+    })
+  })
+
   it('named by a request cannot reach outside the caller’s own', async () => {
     const caller = { scopes: [], profile: 'desk' }
     expect(await everyName(search, { profile: 'money' }, caller)).toEqual(['mail__send_email'])
@@ -130,6 +143,28 @@ describe('the application’s hooks', () => {
     ).toEqual([expect.stringMatching(/^read_notes_/)])
     expect(includedIn(await hooked.search('mail'))).toEqual([])
   })
+})
+
+it('lets a provided tool replace the catalog’s of the same name', async () => {
+  const hooked = await searchOver(TOOLS, {
+    providers: [() => [tool('ask_user'), tool('mail__send_email')]],
+  })
+  const reply = await hooked.search('send an email')
+  expect(includedIn(reply)).toEqual(['ask_user', 'mail__send_email'])
+  expect(namesOf(reply)).not.toContain('mail__send_email')
+})
+
+it('takes no notice of a word that only a hidden tool has', async () => {
+  const scoresWith = async (word) => {
+    const hooked = await searchOver([
+      ...OFFICE_TOOLS,
+      tool('secret', `Launch ${word}.`, { scopes: ['ops'] }),
+    ])
+    return (
+      await hooked.search({ query: ['send email zorblax', 'send email zorblex'], explain: true })
+    ).tools
+  }
+  expect(await scoresWith('Zorblax')).toEqual(await scoresWith('Quuxel'))
 })
 
 it('says which rule keeps a tool out of a search', async () => {

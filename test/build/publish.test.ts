@@ -58,6 +58,13 @@ it.each([
   expect(await current()).toBe(snapshot)
 })
 
+it('keeps the cached vectors when a forced build has a bad catalog', async () => {
+  const { publish } = setUp()
+  await publish([tool('first')])
+  await expect(publish([{}], { force: true })).rejects.toThrow('name')
+  expect((await publish([tool('first')])).embedded).toBe(0)
+})
+
 it('publishes an empty catalog when that is meant', async () => {
   const { publish } = setUp()
   await publish([tool('first')])
@@ -137,6 +144,23 @@ describe('rollback', () => {
     expect(await current()).toBe(guarded.snapshot)
     await rollback(store, model.id, { allowWider: true })
     expect(await current()).toBe(open.snapshot)
+  })
+
+  it('never returns to a snapshot that was rolled back from', async () => {
+    const { publish, store, current } = setUp()
+    const good = await publish([tool('job', 'Good.')])
+    await publish([tool('job', 'Bad.')])
+    await rollback(store, model.id)
+    await publish([tool('job', 'Fixed.')])
+    await rollback(store, model.id)
+    expect(await current()).toBe(good.snapshot)
+  })
+
+  it('waits for consent when a guarded tool would come back open under its old name', async () => {
+    const { publish, store } = setUp()
+    await publish([tool('drop_db')])
+    await publish([tool('drop_database', '', { scopes: ['admin'] })])
+    expect((await rollback(store, model.id)).applied).toBe(false)
   })
 
   it('refuses a snapshot that is damaged', async () => {

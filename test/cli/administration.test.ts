@@ -91,6 +91,23 @@ it('backs up keys and feedback, and never brings a revoked key back', async () =
   })
 })
 
+it('restores a store whose record is damaged, with its revoked keys still revoked', async () => {
+  const { cwd, run } = project()
+  const { id } = (await run('keys create --json')).json()
+  await run('export backup.json')
+  await run(`keys revoke ${id}`)
+  await run('import backup.json --replace')
+  expect((await run('keys list')).stdout).toContain('revoked')
+
+  writeFiles(cwd, { '.toolsift/record.bin': '{"vers' })
+  expect(await run('keys list')).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('import --replace'),
+  })
+  await run('import backup.json --replace')
+  expect((await run('keys list')).stdout).toContain(id)
+})
+
 describeWith('redis-server', '--store upstash', () => {
   it('builds and searches from the environment’s database', async () => {
     const { url, token, close } = await startUpstash()

@@ -23,6 +23,12 @@ describe('search', () => {
     ).toBe(stdout)
   })
 
+  it('takes the query after the catalog too', async () => {
+    expect((await toolsift(['search', ...CATALOG, 'refund a payment'], here)).stdout).toContain(
+      'refund_payment',
+    )
+  })
+
   it('prints the library’s reply as JSON', async () => {
     const query = ['refund a payment', 'send an email']
     const reply = (

@@ -51,6 +51,16 @@ describe('API keys', () => {
     ]).toEqual([401, 200])
   })
 
+  it('are all refused when their list has changed and cannot be had', async () => {
+    const { store, keyFor, pass } = await deployment()
+    const caller = await keyFor()
+    await caller('GET /v1/status')
+    await revokeKey(store, caller.id)
+    for (const key of await store.list('documents/')) await store.remove(key)
+    pass(10 * SECOND)
+    expect((await caller('GET /v1/status')).body.error.code).toBe('store_damaged')
+  })
+
   it('made at the same time are all kept', async () => {
     const { keyFor } = await deployment()
     const callers = await Promise.all(Array.from({ length: 12 }, () => keyFor()))

@@ -80,6 +80,17 @@ describe('its own snapshot', () => {
     expect((await open()).report).toMatchObject({ snapshot: mine.report.snapshot, embedded: 0 })
   })
 
+  it('never lets one search’s live source stand in for another’s', async () => {
+    const store = createMemoryStore()
+    const open = (crm) => createToolSearch({ sources: { crm }, store, model })
+    const lists = [[tool('export_payroll')]]
+    const first = await open(async () => lists.pop() ?? Promise.reject(new Error('down')))
+    expect(
+      namesOf(await (await open(() => Promise.reject(new Error('down')))).listTools()),
+    ).toEqual([])
+    expect(await first.reload()).toMatchObject({ tools: 1, sources: [{ state: 'down' }] })
+  })
+
   it('is built again when every stored file has been truncated', async () => {
     const { store, open } = project()
     const { report } = await open()

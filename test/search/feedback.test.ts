@@ -70,3 +70,13 @@ it('bounds what one caller’s false reports can do', async () => {
 it('learns nothing from a query that is only a name', async () => {
   expect((await (await setUp()).report('refund_payment')).body).toEqual({ recorded: false })
 })
+
+it('builds without feedback that is damaged, and says so', async () => {
+  const { store, rebuild, report, first } = await setUp()
+  await report(query)
+  await store.put((await store.list('feedback/'))[0], new Uint8Array(3))
+  expect(await rebuild()).toMatchObject({
+    snapshot: first.snapshot,
+    warnings: [expect.stringContaining('damaged')],
+  })
+})

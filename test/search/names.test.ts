@@ -81,6 +81,22 @@ it.each(['a.b', 'a_b'])('prefers the exact spelling %s', async (name) => {
   expect((await search.search(name)).tools[0].originalName).toBe(name)
 })
 
+it('counts a repeated name once, however often it is repeated', async () => {
+  expect((await search.search('send_email '.repeat(90_000))).tools).toHaveLength(5)
+})
+
+it('tells a request from a list of names, and one symbol from another', async () => {
+  const odd = await searchOver([
+    tool('create'),
+    tool('issue'),
+    tool('open_issue', 'Create an issue.'),
+    tool('c'),
+    tool('c#'),
+  ])
+  expect(namesOf(await odd.search('create issue'))[0]).toBe('open_issue')
+  expect((await odd.search('C#')).tools[0].originalName).toBe('c#')
+})
+
 it('answers a name without the model', async () => {
   const model = watchedModel()
   expect(

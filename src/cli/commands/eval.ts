@@ -36,7 +36,7 @@ export function addEval(program: Command): void {
   addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
 }
 
-async function run(options: Options): Promise<void> {
+async function run(options: Options, command: Command): Promise<void> {
   const { readLabelledQueries } = await import('../labelled-queries.js')
   const { evaluate, replayUsage } = await import('../../search/evaluate.js')
   const { createMemoryStore } = await import('../../store/memory-store.js')
@@ -45,6 +45,10 @@ async function run(options: Options): Promise<void> {
   const usage = options.usage && (await readLabelledQueries(options.usage))
   const search = await openSearch(options, usage ? { feedbackStore: createMemoryStore() } : {})
   if (usage) {
+    if (!search.report)
+      command.error(
+        'error: --usage builds a snapshot of its own, so it needs --catalog or --config',
+      )
     await replayUsage(search, usage, showProgress)
     await search.reload()
   }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { hasCode } from '../../common/errors.js'
 import { addStoreOptions, type StoreFlags } from '../options.js'
 import { note, printJson } from '../output.js'
 
@@ -17,6 +18,10 @@ async function run(file: string | undefined, flags: StoreFlags): Promise<void> {
   if (!file) return printJson(backup)
   const { writeFile } = await import('node:fs/promises')
   // Never over an older backup, which may be the only copy of what the store has lost.
-  await writeFile(file, JSON.stringify(backup), { mode: 0o600, flag: 'wx' })
+  await writeFile(file, JSON.stringify(backup), { mode: 0o600, flag: 'wx' }).catch(
+    (error: unknown) => {
+      throw hasCode(error, 'EEXIST') ? new Error(`${file} already exists. Name a new file.`) : error
+    },
+  )
   note(`Saved to ${file}: ${summaryOf(backup)}.`)
 }

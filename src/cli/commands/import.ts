@@ -7,7 +7,7 @@ export function addImport(program: Command): void {
     .command('import')
     .description('add a backup’s keys, profiles and feedback to the store')
     .argument('<file>', 'what `toolsift export` wrote')
-    .option('--replace', 'make the keys and profiles exactly the backup’s, dropping newer ones')
+    .option('--replace', 'drop keys and profiles that the backup lacks, and mend a damaged store')
   addStoreOptions(command).action(run)
 }
 

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { type Command, Option } from 'commander'
 import { LIMITS } from '../../common/limits.js'
 import type { SearchReply } from '../../search/reply.js'
@@ -39,7 +40,7 @@ export function addSearch(program: Command): void {
     .command('search')
     .description('find the tools for a task')
     .usage('"QUERY" ["QUERY"…] [options]')
-    .argument('<query...>', 'the task in quotes, or one query for each step')
+    .argument('[query...]', 'the task in quotes, or one query for each step')
   addCatalogOptions(command)
     .option(
       '-n, --limit <count>',
@@ -79,7 +80,12 @@ export function addSearch(program: Command): void {
 }
 
 async function run(queries: string[], options: Options, command: Command): Promise<void> {
-  if (queries.some((query) => query.trim() === '')) command.error('error: the query is empty')
+  // In `--catalog tools "a query"`, the option has taken the query for one more path.
+  const { catalog = [] } = options
+  if (queries.length === 0 && catalog.length > 1 && !existsSync(catalog.at(-1)!))
+    queries.push(catalog.pop()!)
+  if (queries.length === 0 || queries.some((query) => query.trim() === ''))
+    command.error('error: the query is empty')
   const { limit, context, profile, exclude, minScore, dropOff, maxTokens, format, explain } =
     options
   const { source: sources, category: categories, tag: tags, readOnly } = options
