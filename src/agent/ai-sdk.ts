@@ -7,12 +7,12 @@ import {
   type ToolApprovalStatus,
   type ToolSet,
 } from 'ai'
+import { SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolError } from '../call/tool-error.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { anthropicSchema, portableSchema } from '../tool/provider-schema.js'
-import { lastUserText, type Step, userStep } from './history.js'
-import { readFound, SEARCH_TOOL } from './search-tool.js'
+import { lastUserText, readFound, type Step, userStep } from './history.js'
 import { standIn } from './shelf.js'
 import type { Toolbox } from './toolbox.js'
 

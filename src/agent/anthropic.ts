@@ -10,11 +10,11 @@ import type {
   ToolResultBlockParam,
 } from '@anthropic-ai/sdk/resources/messages/messages'
 import type { ToolCall } from '../call/call-path.js'
+import { SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import { type ToolSpec, toDefinition } from '../tool/formats.js'
-import { loadedNames, type Step, userStep } from './history.js'
+import { loadedNames, type Step, userStep, writeFound } from './history.js'
 import { type Adapter, fixedTools, respond, withoutRepeats } from './respond.js'
-import { SEARCH_TOOL, writeFound } from './search-tool.js'
 import type { ToolAnswer, Toolbox } from './toolbox.js'
 
 /** The beta that `forAnthropicInline` needs, for a request's `betas`. */

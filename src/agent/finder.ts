@@ -1,9 +1,9 @@
 import { createCallPath } from '../call/call-path.js'
 import type { RunnableTool } from '../call/runnable.js'
+import { type Found, foundOf, OUTAGE, queriesIn, SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolError } from '../call/tool-error.js'
 import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
-import { type Found, foundOf, OUTAGE, SEARCH_TOOL } from './search-tool.js'
 import type { Supply } from './supply.js'
 
 interface FinderOptions extends Pick<Supply<unknown>, 'find' | 'feedback'> {
@@ -30,7 +30,7 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
     ...SEARCH_TOOL,
     originalName: SEARCH_TOOL.name,
     validate({ query }) {
-      const queries = listOf(query)
+      const queries = queriesIn(query)
       const usable = queries.every((text) => typeof text === 'string' && text.trim())
       return usable && queries.length > 0 && queries.length <= LIMITS.queries
         ? { input: queries }
@@ -71,17 +71,6 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
         .catch(onError)
     },
   }
-}
-
-/** Models sometimes write a list as JSON text. */
-function listOf(query: unknown): unknown[] {
-  try {
-    const list: unknown = typeof query === 'string' && JSON.parse(query)
-    if (Array.isArray(list)) return list
-  } catch {
-    // It is an ordinary query.
-  }
-  return [query].flat()
 }
 
 /** A long message has its request at the start or the end, around something pasted. */

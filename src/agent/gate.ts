@@ -1,18 +1,18 @@
 import { type AccessHooks, type Attributes, type Caller, NOBODY } from '../access/caller.js'
 import { compileRules } from '../access/rules.js'
 import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
+import { SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import { nameTool } from '../tool/name.js'
 import { cardOf } from '../tool/tool.js'
 import type { LocalTool } from './define-tool.js'
-import { SEARCH_TOOL } from './search-tool.js'
 
 export interface GateOptions<Services> extends Pick<AccessHooks, 'canAccess'> {
   /** Tools defined in code. No other code can be called. Default: none. */
   tools?: readonly LocalTool<Services>[]
   /** Runs the imported tools that a search finds. Default: they are never offered. */
   upstream?: ToolRunner
-  /** The end user. Default: the search's own caller, and no scopes for tools defined in code. */
+  /** The end user. A tool with scopes needs one that holds them. Default: a caller with no scopes. */
   caller?: Caller
   /** Data for `canAccess` and the search's hooks. Default: none. */
   attributes?: Attributes
@@ -30,14 +30,17 @@ export interface Gate<Services> {
   openAll(references: readonly ToolReference[]): Promise<RunnableTool<Services>[]>
 }
 
-export function createGate<Services>({
-  tools = [],
-  upstream,
-  caller = NOBODY,
-  attributes = {},
-  purposes,
-  canAccess,
-}: GateOptions<Services>): Gate<Services> {
+export function createGate<Services>(
+  {
+    tools = [],
+    upstream,
+    caller = NOBODY,
+    attributes = {},
+    purposes,
+    canAccess,
+  }: GateOptions<Services>,
+  onError: (error: unknown) => void,
+): Gate<Services> {
   const local = byName(tools)
   const judge = compileRules({ scopes: caller.scopes, profiles: [], purposes })
   const withinRules = (tool: RunnableTool<Services>) =>
@@ -52,15 +55,16 @@ export function createGate<Services>({
       return reference.approval ? { ...own, approval: true, needsApproval: undefined } : own
     }
     const imported = await upstream?.resolve(reference)
-    // The search knows the scopes of a key, which this process may not.
-    if (!imported || !(shown || withinRules(imported))) return undefined
+    // The search may be older than the config, or have a key with more scopes than the caller.
+    if (!imported || !withinRules(imported)) return undefined
     return { ...imported, approval: imported.approval ?? reference.approval ?? true }
   }
 
   async function allows(tool: RunnableTool<Services>): Promise<boolean> {
     try {
       return !canAccess || (await canAccess(tool, caller, attributes)) === true
-    } catch {
+    } catch (error) {
+      onError(error)
       return false
     }
   }

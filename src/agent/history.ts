@@ -1,3 +1,4 @@
+import type { Found } from '../call/search-tool.js'
 import { isObject } from '../common/json.js'
 import { SAFE_NAME } from '../tool/name.js'
 
@@ -39,4 +40,20 @@ export function replay(steps: readonly Step[], most: number): string[] {
     for (const [name] of oldestFirst.slice(0, lastUse.size - most)) lastUse.delete(name)
   }
   return [...lastUse.keys()]
+}
+
+/** Names alone, since the definitions reach the model as tools. */
+export function writeFound({ tools, note }: Found): string {
+  return JSON.stringify({ loaded: tools.map(({ name }) => name), note: note || undefined })
+}
+
+/** The names in a result that `writeFound` wrote. Any other text has none. */
+export function readFound(text: string): string[] {
+  try {
+    const result: unknown = JSON.parse(text)
+    const names = isObject(result) && Array.isArray(result.loaded) ? result.loaded : []
+    return names.filter((name) => typeof name === 'string')
+  } catch {
+    return []
+  }
 }

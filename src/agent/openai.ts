@@ -8,11 +8,11 @@ import type {
   Tool,
 } from 'openai/resources/responses/responses'
 import type { ToolCall } from '../call/call-path.js'
+import { SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import { type ToolSpec, toDefinition } from '../tool/formats.js'
-import { loadedNames, type Step, textOf, userStep } from './history.js'
+import { loadedNames, readFound, type Step, textOf, userStep } from './history.js'
 import { type Adapter, fixedTools, respond, withoutRepeats } from './respond.js'
-import { readFound, SEARCH_TOOL } from './search-tool.js'
 import type { Toolbox } from './toolbox.js'
 
 const MOST_CHAT_TOOLS = 128

@@ -1,4 +1,5 @@
 import type { RunnableTool, ToolReference } from '../call/runnable.js'
+import { type Hits, isInconclusive } from '../call/search-tool.js'
 import { hasCode, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { ListReply, ToolResult } from '../search/reply.js'
@@ -6,7 +7,6 @@ import type { ListRequest } from '../search/request.js'
 import type { SearchService } from '../search/service.js'
 import type { ToolSpec } from '../tool/formats.js'
 import type { Gate, GateOptions } from './gate.js'
-import type { Hits } from './search-tool.js'
 import type { ToolboxState } from './shelf.js'
 
 /** What a toolbox needs of a search. The in-process one and the HTTP client both fit. */
@@ -28,6 +28,9 @@ const PAGE = 1000
 /** No tool has this name, so a search for it gives the included tools and embeds nothing. */
 const NO_TOOL = '!'
 
+/** Whether each tool needed approval when last seen. A toolbox made during an outage has only this. */
+const approvalsBySearch = new WeakMap<ToolboxSearch, Map<string, boolean>>()
+
 /** The search answered, and said no. Anything else that it throws is an outage. */
 export function isRefusal(error: unknown): boolean {
   const codes = ['unauthorized', 'forbidden', 'not_found', 'invalid_request'] as const
@@ -45,20 +48,30 @@ export function createReach<Services>(
   search: ToolboxSearch,
   gate: Gate<Services>,
   { upstream, caller, profile, purposes, attributes, limit, state }: ReachOptions<Services>,
+  onError: (error: unknown) => void,
 ) {
   const access = { profile, purposes, attributes }
   const sources = [...(upstream?.sources ?? [])]
   /** The search's last word on each name, for use in an outage. Undefined: missing or hidden. */
   const lastSeen = new Map<string, ToolResult | undefined>()
 
+  const approvals = approvalsBySearch.get(search) ?? new Map<string, boolean>()
+  approvalsBySearch.set(search, approvals)
+
+  function remember(result: ToolResult): void {
+    lastSeen.set(result.name, result)
+    approvals.set(result.name, result.approval)
+  }
+
+  /** Only the catalog knows whether an overlay asks for approval, so without its word, one may. */
   function referenceTo(name: string): ToolReference | undefined {
     if (lastSeen.has(name)) return lastSeen.get(name)
-    return state?.guarded.includes(name) ? { name, approval: true } : { name }
+    return { name, approval: approvals.get(name) ?? !state?.unguarded.includes(name) }
   }
 
   async function offer<Result extends ToolResult>(results: readonly Result[]) {
     const offers = results.map(async (result) => {
-      lastSeen.set(result.name, result)
+      remember(result)
       const tool = await gate.open(result)
       // A tool in code shows its own definition, which a deployed catalog may lag behind.
       return tool ? [{ result, tool, spec: specOf(tool) }] : []
@@ -71,8 +84,11 @@ export function createReach<Services>(
     for (let from = 0; from < names.length; from += LIMITS.results) {
       const some = names.slice(from, from + LIMITS.results)
       const { tools } = await search.loadTools({ ...access, names: some }, caller)
-      for (const name of some) lastSeen.set(name, undefined)
-      for (const result of tools) lastSeen.set(result.name, result)
+      for (const name of some) {
+        lastSeen.set(name, undefined)
+        approvals.delete(name)
+      }
+      tools.forEach(remember)
       results.push(...tools)
     }
     return results
@@ -85,7 +101,11 @@ export function createReach<Services>(
   ): Promise<RunnableTool<Services>[]> {
     const asked = await lookUp(names).then(
       () => names,
-      (error) => (isRefusal(error) ? Promise.reject(error) : names.filter(loaded)),
+      (error) => {
+        if (isRefusal(error)) throw error
+        onError(error)
+        return names.filter(loaded)
+      },
     )
     return gate.openAll(asked.flatMap((name) => referenceTo(name) ?? []))
   }
@@ -108,11 +128,9 @@ export function createReach<Services>(
       offers = (await offer((await ask(LIMITS.results)).tools)).slice(0, reply.tools.length)
     }
     const best = offers[0]?.result.name
-    if (!best && reply.degraded?.includes('model_unavailable')) {
-      throw new ToolsiftError(
-        'model_unavailable',
-        'The search had only keywords, and found nothing.',
-      )
+    if (!best && isInconclusive(reply.degraded)) {
+      const message = `The search found nothing, but is degraded: ${reply.degraded}.`
+      throw new ToolsiftError('search_unavailable', message)
     }
     const tools = offers.map(({ result, spec }) => ({
       spec,
@@ -131,7 +149,7 @@ export function createReach<Services>(
     listImported,
     feedback: (query: string, tool: string) =>
       search.feedback?.({ ...access, query, tool }, caller),
-    isGuarded: (name: string) => referenceTo(name)?.approval === true,
+    isUnguarded: (name: string) => referenceTo(name)?.approval === false,
     /** Pinned, system and provided tools. */
     async included(): Promise<ToolResult[]> {
       const request = { ...access, query: NO_TOOL, filter: { names: [NO_TOOL] } }

@@ -1,8 +1,8 @@
 import type { ApprovalRequest } from '../call/approval.js'
 import type { ToolCall } from '../call/call-path.js'
+import type { Found } from '../call/search-tool.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { lastUserText, loadedNames, type Step } from './history.js'
-import type { Found } from './search-tool.js'
 import type { RunOptions, ToolAnswer, Toolbox } from './toolbox.js'
 
 /** The answer to a model's turn. With both lists empty, the model has finished. */

@@ -9,8 +9,8 @@ export interface ToolboxState {
   loaded: ToolSpec[]
   /** Hashes of the user messages that have been routed. */
   routed: string[]
-  /** The tools for which the catalog asks approval, which must hold in an outage too. */
-  guarded: string[]
+  /** The tools for which the catalog asks no approval. In an outage, any other needs it. */
+  unguarded: string[]
 }
 
 interface ShelfOptions {
@@ -81,7 +81,7 @@ export function createShelf({ included, state, maxLoaded, load, route }: ShelfOp
       const loaded = specs.map(({ name }) => name)
       latest = { ...latest, names: loadedAfter([{ loaded: latest.names }, { loaded }]) }
     },
-    state: (): Omit<ToolboxState, 'guarded'> => ({
+    state: (): Omit<ToolboxState, 'unguarded'> => ({
       included: given,
       loaded: latest.names.flatMap((name) => held.get(name) ?? []),
       routed: latest.routed,

@@ -1,9 +1,9 @@
 import type { RunnableTool } from '../call/runnable.js'
+import type { Hits } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { ToolSpec } from '../tool/formats.js'
 import type { Gate } from './gate.js'
 import { createReach, isRefusal, type ReachOptions, type ToolboxSearch } from './reach.js'
-import type { Hits } from './search-tool.js'
 import { type Survey, survey, surveyAlone } from './survey.js'
 
 /** Where a toolbox's tools come from: a search, or its own code alone. */
@@ -18,8 +18,8 @@ export interface Supply<Services> {
   /** All that `find` could give. In an outage, those known so far. */
   everything(): Promise<ToolSpec[]>
   feedback?(query: string, tool: string): unknown
-  /** Whether the catalog asks approval for a tool. */
-  isGuarded(name: string): boolean
+  /** Whether the catalog is known to ask no approval for a tool. */
+  isUnguarded(name: string): boolean
 }
 
 interface SupplyOptions<Services> extends ReachOptions<Services> {
@@ -39,7 +39,7 @@ export async function openSupply<Services>(
 ): Promise<Supply<Services>> {
   const { search, bypass = 8, state, onError } = options
   if (!search) return ownTools(gate)
-  const reach = createReach(search, gate, options)
+  const reach = createReach(search, gate, options, onError)
 
   const surveyed = await survey(reach, gate, bypass).catch(async (error): Promise<Survey> => {
     if (isRefusal(error)) throw error
@@ -96,6 +96,6 @@ async function ownTools<Services>(gate: Gate<Services>): Promise<Supply<Services
     find: async () => ({ match: 'none', tools: [] }),
     open: (names) => gate.openAll(names.map((name) => ({ name }))),
     everything: async () => [],
-    isGuarded: () => false,
+    isUnguarded: () => false,
   }
 }

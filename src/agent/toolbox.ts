@@ -1,16 +1,16 @@
 import type { ApprovalOptions, ApprovalRequest } from '../call/approval.js'
 import { createCallPath, type ToolCall } from '../call/call-path.js'
 import type { FailureCode, Finished, Pending } from '../call/outcome.js'
+import { type Found, instructionsFor, SEARCH_TOOL } from '../call/search-tool.js'
 import { toText } from '../call/to-text.js'
 import { onceItSucceeds } from '../common/once.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { SAFE_NAME } from '../tool/name.js'
 import { createFinder } from './finder.js'
 import { createGate } from './gate.js'
-import type { Step } from './history.js'
+import { type Step, writeFound } from './history.js'
 import { checkOptions, type ToolboxOptions } from './options.js'
 import { specOf } from './reach.js'
-import { type Found, instructionsFor, SEARCH_TOOL, writeFound } from './search-tool.js'
 import { createShelf, type ToolboxState } from './shelf.js'
 import { openSupply } from './supply.js'
 
@@ -50,6 +50,8 @@ export interface Toolbox {
   admit(call: ToolCall, options?: RunOptions): Promise<Admitted>
 }
 
+const HOW_TO_USE = 'What it finds is loaded for you to call, and stays loaded.'
+
 type Admitted = Pending | { status: 'ready'; finish(): Promise<ToolAnswer> }
 
 /**
@@ -66,7 +68,7 @@ export async function createToolbox<Services = object>(
   checkOptions(options)
   const { search, caller, attributes, state, maxLoaded = 64, maxResultCharacters } = options
   const { onError = logError } = options
-  const supply = await openSupply(createGate(options), { ...options, onError })
+  const supply = await openSupply(createGate(options, onError), { ...options, onError })
   const { included, searches, topics, moreTopics } = supply.survey
 
   const finder = createFinder({
@@ -113,11 +115,11 @@ export async function createToolbox<Services = object>(
   }
 
   return {
-    instructions: searches ? instructionsFor(topics, moreTopics) : '',
+    instructions: searches ? instructionsFor(HOW_TO_USE, topics, moreTopics) : '',
     state() {
       const held = shelf.state()
       const names = [...held.included, ...held.loaded].map(({ name }) => name)
-      return { ...held, guarded: names.filter(supply.isGuarded) }
+      return { ...held, unguarded: names.filter(supply.isUnguarded) }
     },
     definitions: shelf.definitions,
     tools: async (history = []) => [

@@ -4,7 +4,14 @@ import type { NamedTool } from '../tool/tool.js'
 import { type ApprovalOptions, answerTo, approvalRequest, canonicalJson } from './approval.js'
 import { inputFor, readArguments } from './arguments.js'
 import { withDeadline } from './deadline.js'
-import { type Finished, failureOf, type Outcome, type Pending, Refusal } from './outcome.js'
+import {
+  type Finished,
+  failureOf,
+  type Outcome,
+  type Pending,
+  Refusal,
+  unavailable,
+} from './outcome.js'
 import type { RunnableTool, ToolContext } from './runnable.js'
 import { inToolSpan } from './span.js'
 
@@ -47,8 +54,8 @@ export interface CallPathOptions<Services, Output> {
   middleware?: readonly Middleware<Services>[]
   /** For middleware and run together; waiting for approval does not count. Default: 60,000. */
   timeoutMs?: number
-  /** Hears of each error that the model is not shown. Default: `console.error`. */
-  onError?: (error: unknown, call: ToolCall) => void
+  /** Hears of each error that the model is not shown. */
+  onError: (error: unknown, call: ToolCall) => void
 }
 
 export interface CallOptions extends ApprovalOptions {
@@ -72,18 +79,14 @@ export interface CallPath<Output> {
   admit(call: ToolCall, options?: CallOptions): Promise<Ready<Output> | Pending>
 }
 
-/**
- * The one way in which a tool runs, whoever asks.
- *
- * @example createCallPath({ find, services: {}, serialise: (result) => toText(result) })
- */
+/** The one way in which a tool runs, whoever asks. */
 export function createCallPath<Services, Output>({
   find,
   serialise,
   services,
   middleware = [],
   timeoutMs = 60_000,
-  onError = (error, { name }) => console.error(`The tool ${JSON.stringify(name)} failed.`, error),
+  onError,
 }: CallPathOptions<Services, Output>): CallPath<Output> {
   async function admit(
     call: ToolCall,
@@ -105,7 +108,7 @@ export function createCallPath<Services, Output>({
 
     try {
       const tool = await find(call.name, context)
-      if (!tool) throw new Refusal('unavailable', `No tool named ${name} is available.`)
+      if (!tool) throw unavailable(name)
       const args = readArguments(name, call.arguments)
       const input = await inputFor(tool, structuredClone(args))
       if (await needsApproval(tool, input, context)) {

@@ -7,10 +7,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1
 export async function withDeadline<T>(
   name: string,
   timeoutMs: number,
-  outer: AbortSignal | undefined,
+  outer: AbortSignal,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  if (outer?.aborted) throw new Refusal('cancelled', `The call was cancelled before ${name} ran.`)
+  if (outer.aborted) throw new Refusal('cancelled', `The call was cancelled before ${name} ran.`)
   const controller = new AbortController()
   const stopped = new Promise<never>((_, reject) => {
     controller.signal.addEventListener('abort', () => reject(controller.signal.reason))
@@ -22,11 +22,11 @@ export async function withDeadline<T>(
     () => stop('timeout', `did not answer within ${timeoutMs / 1000} s`),
     Math.min(timeoutMs, LONGEST_TIMER_MS),
   )
-  outer?.addEventListener('abort', cancel)
+  outer.addEventListener('abort', cancel)
   try {
     return await Promise.race([stopped, work(controller.signal)])
   } finally {
     clearTimeout(timer)
-    outer?.removeEventListener('abort', cancel)
+    outer.removeEventListener('abort', cancel)
   }
 }

@@ -39,6 +39,11 @@ export class Refusal extends ToolError {
   }
 }
 
+/** The same for a hidden tool as for a missing one. */
+export function unavailable(name: string): Refusal {
+  return new Refusal('unavailable', `No tool named ${name} is available.`)
+}
+
 /** What the model is told of an error. Any other than a `ToolError` may hold secrets. */
 export function failureOf(error: unknown, name: string, log: (error: unknown) => void): Failure {
   if (error instanceof ToolError) {

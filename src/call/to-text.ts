@@ -1,5 +1,5 @@
 /** About 12,000 tokens: room for a long page, while one result cannot fill the context. */
-export const MAX_RESULT_CHARACTERS = 50_000
+const MAX_RESULT_CHARACTERS = 50_000
 
 /** A result as a model reads it: a string as it is, anything else as JSON. */
 export function toText(result: unknown, maxCharacters = MAX_RESULT_CHARACTERS): string {

@@ -57,8 +57,8 @@ export async function runGateway(flags: GatewayFlags): Promise<void> {
   process.exit()
 }
 
-async function serveUntilHostLeaves({ tools, instructions }: Gateway, caller: Caller) {
-  serveStdio(async () => createServer(tools, caller, await instructions(caller)), {
+async function serveUntilHostLeaves(gateway: Gateway, caller: Caller) {
+  serveStdio(async () => createServer(gateway, caller, await gateway.instructions(caller)), {
     onerror: reportError,
   })
   await finished(process.stdin).catch(() => {})

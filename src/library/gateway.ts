@@ -1,7 +1,7 @@
 import { resolve } from 'node:path'
 import { type Caller, NOBODY } from '../access/caller.js'
-import { instructionsFor } from '../agent/search-tool.js'
 import type { RunnableTool } from '../call/runnable.js'
+import { instructionsFor } from '../call/search-tool.js'
 import { ToolError } from '../call/tool-error.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { Progress } from '../common/progress.js'
@@ -69,7 +69,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     async served() {
       const { snapshot } = await catalog.index('whole')
       catalog.refresh().catch(onError)
-      return { snapshot, degraded: [] }
+      return { snapshot, degraded: catalog.caveat()?.passing ? ['snapshot_stale'] : [] }
     },
     storedProfiles,
     encoder: createQueryEncoder(parts.embedder),
@@ -115,8 +115,8 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
       ...findTools({ search, present, caveat: catalog.caveat, onError }),
       ...callTools({ find, whereToAllow, timeoutMs, onError }),
     ],
-    instructions: async (caller) =>
-      `${instructionsFor(await sourcesFor(caller), false)} ${HOW_TO_CALL}`,
+    instructions: async (caller) => instructionsFor(HOW_TO_CALL, await sourcesFor(caller)),
+    refusesToolsift: true,
     search,
     follower,
     async reload() {

@@ -1,5 +1,5 @@
-import { type Caller, NOBODY } from '../access/caller.js'
-import { Refusal } from '../call/outcome.js'
+import type { Caller } from '../access/caller.js'
+import { unavailable } from '../call/outcome.js'
 import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
 import type { Source } from '../catalog/config/config.js'
 import { applyOverlays } from '../catalog/config/overlays.js'
@@ -79,12 +79,9 @@ export async function createUpstream(options: UpstreamOptions): Promise<Upstream
     const source = current.sources.get(from!)
     const { tools, documentUrl } = (source && (await publishedBy(source, name))) ?? {}
     const imported = source && overlay(tools?.get(name), source, documentUrl)
-    const lacked = imported?.tool.scopes?.filter((scope) => !caller.scopes.includes(scope)) ?? []
-    if (imported && lacked.length === 0) return imported
-    if (imported && caller === NOBODY) {
-      throw new Error(`${name} needs the scopes ${lacked.join(', ')}. Give the toolbox a caller.`)
-    }
-    throw new Refusal('unavailable', `No tool named ${name} is available.`)
+    const isWithinScopes = imported?.tool.scopes?.every((it) => caller.scopes.includes(it)) ?? true
+    if (imported && isWithinScopes) return imported
+    throw unavailable(name)
   }
 
   function overlay(given: NamedTool | undefined, source: Source, documentUrl?: string) {

@@ -90,7 +90,9 @@ function resultOf({ ok, status, body }: HttpReply): CallToolResult {
   const whole = (value: unknown) => toText(value, Number.POSITIVE_INFINITY)
   if (!ok) return errorResult(whole({ status, body }))
   const [, mimeType, type, data] = (typeof body === 'string' && DATA_URL.exec(body)) || []
-  return type === 'image' || type === 'audio'
-    ? { content: [{ type, mimeType: mimeType!, data: data! }] }
-    : textResult(whole(body))
+  if (!mimeType || !data) return textResult(whole(body))
+  if (type === 'image' || type === 'audio') return { content: [{ type, mimeType, data }] }
+  // As text, a file's base64 would fill the model's context and tell it nothing.
+  const resource = { uri: 'toolsift:reply', mimeType, blob: data }
+  return { content: [{ type: 'resource', resource }] }
 }

@@ -1,7 +1,9 @@
 import type { CallToolResult } from '@modelcontextprotocol/server'
 import * as z from 'zod'
-import { foundOf, OUTAGE, SEARCH_TOOL } from '../agent/search-tool.js'
+import { foundOf, isInconclusive, OUTAGE, queriesIn, SEARCH_TOOL } from '../call/search-tool.js'
+import { ToolError } from '../call/tool-error.js'
 import { hasCode, messageOf } from '../common/errors.js'
+import type { JsonObject } from '../common/json.js'
 import { validate } from '../common/validate.js'
 import type { ToolResult } from '../search/reply.js'
 import { loadRequest, searchRequest } from '../search/request.js'
@@ -46,7 +48,7 @@ export function findTools({ search, present, caveat, onError }: FindToolsOptions
       },
       async answer(call) {
         try {
-          const reply = await read(validate(input, call.args, 'invalid_request'), call)
+          const reply = await read(validate(input, tidied(call.args), 'invalid_request'), call)
           return textResult(JSON.stringify(reply))
         } catch (error) {
           return failure(error)
@@ -56,18 +58,21 @@ export function findTools({ search, present, caveat, onError }: FindToolsOptions
   }
 
   function failure(error: unknown): CallToolResult {
-    if (hasCode(error, 'invalid_request') || hasCode(error, 'no_snapshot')) {
-      return errorResult(messageOf(error))
-    }
+    const isForModel =
+      error instanceof ToolError ||
+      hasCode(error, 'invalid_request') ||
+      hasCode(error, 'no_snapshot')
+    if (isForModel) return errorResult(messageOf(error))
     onError(error)
     return errorResult(OUTAGE)
   }
 
   return [
     reader(SEARCH_TOOL, searchInput, async (request, { caller }) => {
-      const { match, tools, included } = await search.search(request, caller)
+      const { match, tools, included, degraded } = await search.search(request, caller)
       const hits = tools.map(({ definition: spec, prerequisiteOf }) => ({ spec, prerequisiteOf }))
       const { text, passing } = caveat?.() ?? {}
+      if (tools.length === 0 && !passing && isInconclusive(degraded)) throw new ToolError(OUTAGE)
       const lacking = passing || match !== 'strong' ? text : undefined
       // The advice after a poor match is to stop searching, which is wrong while tools are coming.
       const { note } = foundOf({ match: passing ? 'strong' : match, tools: hits })
@@ -88,4 +93,11 @@ export function findTools({ search, present, caveat, onError }: FindToolsOptions
       },
     ),
   ]
+}
+
+/** Some hosts send `null` for an argument that was left out, and a list as JSON text. */
+function tidied({ query, ...others }: JsonObject): JsonObject {
+  const queries = queriesIn(query)
+  const given = Object.entries(others).filter(([, value]) => value !== null)
+  return { ...Object.fromEntries(given), query: queries.length === 1 ? queries[0] : queries }
 }

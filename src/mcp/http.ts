@@ -8,7 +8,7 @@ const GREETINGS: unknown[] = ['initialize', 'server/discover']
 
 /** Answers one HTTP request, of any revision, and keeps nothing. The caller has been authenticated. */
 export async function answerOverHttp(
-  { tools, instructions }: McpEndpoint,
+  endpoint: McpEndpoint,
   request: Request,
   caller: Caller | undefined,
 ): Promise<Response> {
@@ -19,7 +19,7 @@ export async function answerOverHttp(
     .catch(() => undefined)
   const greets = isObject(parsedBody) && GREETINGS.includes(parsedBody.method)
   const serve = async () =>
-    createServer(tools, caller, greets ? await instructions(caller) : undefined)
+    createServer(endpoint, caller, greets ? await endpoint.instructions(caller) : undefined)
   // The tools never change, and an open stream would hold a Lambda until it timed out.
   return createMcpHandler(serve, { maxSubscriptions: 0 }).fetch(request, { parsedBody })
 }

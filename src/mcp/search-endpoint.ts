@@ -1,9 +1,11 @@
 import type { Caller } from '../access/caller.js'
-import { instructionsFor } from '../agent/search-tool.js'
+import { instructionsFor } from '../call/search-tool.js'
 import type { SearchService } from '../search/service.js'
 import { findTools } from './find-tools.js'
 import { answerOverHttp } from './http.js'
 import type { McpEndpoint } from './server.js'
+
+const HOW_TO_USE = 'It gives the definitions of tools, and does not run them.'
 
 /** `/mcp` on a server that finds tools, and leaves running them to its client. */
 export function createSearchEndpoint(search: SearchService, onError: (error: unknown) => void) {
@@ -13,7 +15,8 @@ export function createSearchEndpoint(search: SearchService, onError: (error: unk
       present: ({ definition, ...about }) => ({ ...about, ...definition }),
       onError,
     }),
-    instructions: async (caller) => instructionsFor(await sourcesSeenBy(search, caller), false),
+    instructions: async (caller) =>
+      instructionsFor(HOW_TO_USE, await sourcesSeenBy(search, caller)),
   }
   return (request: Request, caller: Caller | undefined) => answerOverHttp(endpoint, request, caller)
 }

@@ -1,7 +1,9 @@
 import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type ClientCapabilities,
+  type Implementation,
   type InputRequiredResult,
   isInputRequiredResult,
   ProtocolError,
@@ -32,7 +34,12 @@ export interface McpTool {
 export interface McpEndpoint {
   tools: readonly McpTool[]
   instructions(caller: Caller | undefined): Promise<string>
+  /** Keeps it from being a source of toolsift's, and so of its own. Default: false. */
+  refusesToolsift?: boolean
 }
+
+/** As a server and as a client alike. */
+const NAME = 'toolsift'
 
 export const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] })
 export const errorResult = (text: string): CallToolResult => ({
@@ -42,26 +49,40 @@ export const errorResult = (text: string): CallToolResult => ({
 
 /** Serves one connection over stdio, or one request over HTTP. */
 export function createServer(
-  tools: readonly McpTool[],
+  { tools, refusesToolsift }: McpEndpoint,
   caller: Caller | undefined,
   instructions: string | undefined,
 ): Server {
   const server = new Server(
-    { name: 'toolsift', version: VERSION },
+    { name: NAME, version: VERSION },
     { capabilities: { tools: {} }, instructions },
   )
-  server.setRequestHandler('tools/list', () => ({ tools: tools.map((it) => it.definition) }))
+  server.setRequestHandler('tools/list', (_, { mcpReq: request }) => {
+    const client =
+      declared<Implementation>(request, CLIENT_INFO_META_KEY) ?? server.getClientVersion()
+    if (refusesToolsift && client?.name === NAME) {
+      const message = 'This server is a toolsift gateway, which cannot be a source.'
+      throw new ProtocolError(ProtocolErrorCode.InvalidRequest, message)
+    }
+    return { tools: tools.map((it) => it.definition) }
+  })
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq: request }) => {
     const tool = tools.find(({ definition }) => definition.name === params.name)
     if (!tool) {
       const names = tools.map(({ definition }) => definition.name).join(', ')
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The only tools here are ${names}.`)
     }
-    const declared = (request.envelope as JsonObject | undefined)?.[CLIENT_CAPABILITIES_META_KEY]
-    const client = (declared as ClientCapabilities | undefined) ?? server.getClientCapabilities()
+    const client =
+      declared<ClientCapabilities>(request, CLIENT_CAPABILITIES_META_KEY) ??
+      server.getClientCapabilities()
     const result = await tool.answer({ args: params.arguments ?? {}, caller, request, client })
     // An upstream's result may be of a newer revision than this client speaks.
     return isInputRequiredResult(result) ? result : server.projectCallToolResult(result, undefined)
   })
   return server
+}
+
+/** What a 2026 client says of itself with each request. A 2025 client says it in the handshake. */
+function declared<Value>(request: McpCall['request'], key: string): Value | undefined {
+  return (request.envelope as Record<string, Value> | undefined)?.[key]
 }

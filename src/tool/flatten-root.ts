@@ -11,10 +11,10 @@ interface Shape {
 /**
  * Providers refuse a whole request if one tool's schema is not a plain object at its root. This
  * folds a root `$ref`, `allOf`, `anyOf` or `oneOf` into one object that accepts every branch, and
- * drops a root `not` or `enum`. Calls are still checked against the whole schema.
+ * drops a root `not`, `enum` or `const`. Calls are still checked against the whole schema.
  */
 export function flattenRoot(root: JsonSchema): JsonSchema {
-  const { $ref, allOf, anyOf, oneOf, not, enum: _, ...rest } = root
+  const { $ref, allOf, anyOf, oneOf, not, enum: _enum, const: _const, ...rest } = root
   if (!($ref || allOf || anyOf || oneOf)) {
     return { ...rest, type: 'object', properties: root.properties ?? {} }
   }

@@ -90,7 +90,7 @@ describe.each(Object.entries({ ...FIXED, ...GROWING }))('%s', (name, run) => {
     expect(text).toContain('city: Invalid input')
   })
 
-  it('pauses for approval, and resumes in a new process with each call run once', async () => {
+  it('pauses for approval, and resumes in a new toolbox with each call run once', async () => {
     const { provider, first, second, pending, messages } = await pausedOrder()
     expect(pending).toMatchObject([{ tool: 'order_beans', arguments: { bags: 2 } }])
     expect(first.ran).not.toContainEqual({ bags: 2 })
@@ -116,6 +116,16 @@ describe.each(Object.entries({ ...FIXED, ...GROWING }))('%s', (name, run) => {
     expect(second.ran).toEqual([])
   })
 
+  it('goes on when a call whose arguments changed is rejected', async () => {
+    const { provider, second, pending, messages } = await pausedOrder()
+    const edited = JSON.parse(JSON.stringify(messages).replace(/(bags\\?":)2/g, '$1200'))
+    const isAiSdk = name.startsWith('AI SDK')
+    const [asked] = isAiSdk ? pending : await run(provider, second.toolbox, edited, pending)
+    await run(provider, second.toolbox, edited, [{ ...asked, approved: false }])
+    expect(second.ran).not.toContainEqual({ bags: 200 })
+    expect(provider.script).toEqual([])
+  })
+
   it('refuses a loaded tool that was deleted, and replays its definition', async () => {
     const { provider, world, goOn } = await afterWeather()
     world.search = await searchOver(without('get_weather'))
@@ -132,8 +142,8 @@ describe.each(Object.entries({ ...FIXED, ...GROWING }))('%s', (name, run) => {
   })
 
   it('keeps loaded tools working in an outage, which it does not call "no match"', async () => {
-    const { goOn } = await afterWeather()
-    const { toolbox } = await shop({ down: true })
+    const { world, goOn } = await afterWeather()
+    const { toolbox } = await shop({ down: true, state: stored(world.toolbox.state()) })
     const moves = [find('send an email'), { get_weather: { city: 'Bergen' } }, 'Drizzle.']
     const { text } = await goOn(toolbox, 'And further west?', ...moves)
     expect(text).toContain('Tool search is unavailable')

@@ -127,12 +127,15 @@ describe('searching', () => {
     expect(text).toContain('get_weather is usually needed before ship_parcel.')
   })
 
-  it('does not say that nothing fits when the search has lost its model', async () => {
-    const { search } = await watched()
-    const toolbox = await createToolbox({ tools: SHOP_TOOLS, search, bypass: 0, onError() {} })
-    search.search.mockResolvedValue({ match: 'none', tools: [], degraded: ['model_unavailable'] })
-    expect((await call(toolbox, 'search_tools', { query: 'rain' })).text).toContain('unavailable')
-  })
+  it.each(['model_unavailable', 'snapshot_stale'])(
+    'does not say that nothing fits under %s',
+    async (reason) => {
+      const { search } = await watched()
+      const toolbox = await createToolbox({ tools: SHOP_TOOLS, search, bypass: 0, onError() {} })
+      search.search.mockResolvedValue({ match: 'none', tools: [], degraded: [reason] })
+      expect((await call(toolbox, 'search_tools', { query: 'rain' })).text).toContain('unavailable')
+    },
+  )
 
   it('routes each user message once, and not again from state', async () => {
     const { search } = await watched()
@@ -208,10 +211,11 @@ describe('access', () => {
 
   it('asks canAccess again at the call, where a throw denies', async () => {
     const canAccess = vi.fn(() => true)
-    const { toolbox } = await shop({ canAccess })
+    const { toolbox, errors } = await shop({ canAccess })
     expect((await call(toolbox, 'send_email')).text).toBe('send_email ran')
     canAccess.mockRejectedValue(new Error('down'))
     expect((await call(toolbox, 'send_email')).failure).toBe('unavailable')
+    expect(errors).toMatchObject([{ message: 'down' }])
   })
 
   it('in an outage, runs neither a tool that was never loaded nor one known to be hidden', async () => {
@@ -250,6 +254,31 @@ describe('access', () => {
     expect((await call(toolbox, 'pay', { sum: 101 })).pending).toHaveLength(1)
     expect((await call(toolbox, 'pay', { sum: 1 })).text).toBe('ran')
     expect((await call(toolbox, 'tip')).pending).toHaveLength(1)
+  })
+
+  it('asks for approval in an outage unless the catalog is known to ask none', async () => {
+    const world = await shop()
+    await found(world.toolbox, 'send an email')
+    async function callInOutage(options) {
+      const { toolbox } = await shop({ down: true, ...options })
+      await toolbox.tools([{ loaded: ['send_email'] }])
+      return call(toolbox, 'send_email')
+    }
+    expect((await callInOutage({})).pending).toHaveLength(1)
+    const state = stored(world.toolbox.state())
+    expect((await callInOutage({ state })).text).toBe('send_email ran')
+  })
+
+  it('in an outage, a new toolbox knows the approvals that its search gave an earlier one', async () => {
+    const config = { tools: { send_email: { approval: true } } }
+    const search = { ...(await searchOver(SHOP_TOOLS, { config })) }
+    const options = { tools: SHOP_TOOLS, search, bypass: 0, onError() {} }
+    await createToolbox(options)
+    search.search = search.loadTools = () => Promise.reject(new Error('down'))
+    const toolbox = await createToolbox(options)
+    await toolbox.tools([{ loaded: ['send_email', 'play_music'] }])
+    expect((await call(toolbox, 'send_email')).pending).toHaveLength(1)
+    expect((await call(toolbox, 'play_music')).text).toBe('play_music ran')
   })
 
   it('keeps an overlay’s approval through an outage, given state', async () => {

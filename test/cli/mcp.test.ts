@@ -207,14 +207,18 @@ describe('toolsift mcp', () => {
     await allEnded(cats.pids())
   })
 
-  it('calls an OpenAPI source, and passes on its images and failures', async () => {
+  it('calls an OpenAPI source, and passes on its images, files and failures', async () => {
+    const types = { '/photo': 'image/png', '/papers': 'application/pdf' }
     const { url } = await serveOnLoopback((request, response) =>
-      request.url === '/photo'
-        ? response.writeHead(200, { 'content-type': 'image/png' }).end(Buffer.from([137, 0, 1]))
+      request.url in types
+        ? response
+            .writeHead(200, { 'content-type': types[request.url] })
+            .end(Buffer.from([137, 0, 1]))
         : response.writeHead(404).end('no such pet'),
     )
     const paths = {
       '/photo': { get: { operationId: 'photo' } },
+      '/papers': { get: { operationId: 'papers' } },
       '/pet': { get: { operationId: 'find' }, delete: { operationId: 'remove' } },
     }
     const folder = folderWith({
@@ -228,6 +232,9 @@ describe('toolsift mcp', () => {
     await host.indexed('api__photo')
     expect((await host.callRead('api__photo')).content).toEqual([
       { type: 'image', mimeType: 'image/png', data: 'iQAB' },
+    ])
+    expect((await host.callRead('api__papers')).content).toMatchObject([
+      { type: 'resource', resource: { mimeType: 'application/pdf', blob: 'iQAB' } },
     ])
     expect(await host.callRead('api__find')).toMatchObject({
       isError: true,
@@ -250,6 +257,17 @@ describe('toolsift mcp', () => {
     await host.logged('which a gateway never starts')
     await host.indexed('pets__feed')
     expect(readFileSync(join(folder, 'starts'), 'utf8')).toBe('.')
+  })
+
+  it('does not index a gateway whose wrapper dropped its environment', async () => {
+    const wrapper = `const { TOOLSIFT_INSIDE_GATEWAY, ...env } = process.env
+      const args = [${JSON.stringify(BIN)}, 'mcp', '--config', 'inner.yaml', '--store', 'inner']
+      require('node:child_process').spawnSync(process.execPath, args, { stdio: 'inherit', env })`
+    const mcpServers = { wrapped: { command: process.execPath, args: ['wrapper.cjs'] } }
+    const files = { 'wrapper.cjs': wrapper, 'inner.yaml': 'sources:', 'mcp.json': { mcpServers } }
+    const host = await gateway(join(folderWith(files), 'mcp.json'))
+    await host.logged('cannot be a source')
+    expect((await host.load('wrapped__call_tool')).tools).toEqual([])
   })
 
   it('writes only protocol to stdout and only to its cache, and ends with its servers', async () => {
@@ -308,6 +326,19 @@ describe('toolsift mcp --port', () => {
     expect(textOf(await older.call('pets__release'))).toContain('cannot ask')
     const headers = { origin: 'https://page.example' }
     expect((await fetch(url, { method: 'POST', headers, body: '{}' })).status).toBe(403)
+  })
+
+  it('flags a search over HTTP while it is still indexing', async () => {
+    const { file } = configWith({
+      sources: { silent: { ...scriptedServer('() => {}').address, timeout: 900 } },
+    })
+    const { stdout } = started(['--config', file, '--port', '0', '--store', folderWith()])
+    await eventually(() => expect(stdout()).toContain('/mcp'))
+    const url = new URL('/v1/search', stdout().match(/http\S+/)[0])
+    await eventually(async () => {
+      const response = await fetch(url, { method: 'POST', body: '{"query":"feed a pet"}' })
+      expect((await response.json()).degraded).toEqual(['snapshot_stale'])
+    })
   })
 
   it('gives each key its own scopes', async () => {

@@ -113,6 +113,18 @@ describe('createUpstream', () => {
     expect([await use(name)]).toMatchObject([outcome])
   })
 
+  it('offers a tool that the config has put under a scope only to a caller who holds it', async () => {
+    const sources = { pets: pets().address }
+    const search = await searchOf({ sources })
+    const upstream = await upstreamOf({ sources, tools: { pets__find: { scopes: 'vet' } } })
+    async function foundBy(caller) {
+      const use = await agentOf({ search, upstream, caller })
+      return (await use('search_tools', { query: 'find a pet' })).text
+    }
+    expect(await foundBy(undefined)).not.toContain('pets__find')
+    expect(await foundBy({ scopes: ['vet'] })).toContain('pets__find')
+  })
+
   it('lets middleware answer in the source’s place', async () => {
     const config = { sources: { pets: pets().address } }
     const [search, upstream] = [await searchOf(config), await upstreamOf(config)]

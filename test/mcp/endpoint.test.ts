@@ -40,6 +40,12 @@ describe.each(Object.keys(REVISIONS))('POST /mcp for a %s client', (revision) =>
     expect(namesOf(await hr.search('raise a salary'))[0]).toBe('payroll__raise_salary')
   })
 
+  it('takes a list written as JSON text, and null for an argument left out', async () => {
+    const { search } = await inProcess(api, { key, revision })
+    const queries = ['refund', 'forecast', 'inbox', 'meeting', 'invoices', 'send mail']
+    expect(await search(JSON.stringify(queries), { limit: null })).toEqual(await search(queries))
+  })
+
   it('tells the model what is wrong with its arguments', async () => {
     const { use } = await inProcess(api, { key, revision })
     const result = await use('search_tools', { query: ' ' })
@@ -77,6 +83,13 @@ describe('POST /mcp', () => {
     expect(result.isError).toBe(true)
     expect(textOf(result)).toMatch(/^Tool search is unavailable/)
     expect(errors).toEqual(['the password is swordfish'])
+  })
+
+  it('does not say that nothing fits when its model is down', async () => {
+    const embedder = { id: model.id, embed: () => Promise.reject(new Error('no model')) }
+    const { use } = await inProcess(createApi({ store, embedder, onError() {} }), { key })
+    const result = await use('search_tools', { query: 'umbrella tomorrow' })
+    expect(textOf(result)).toMatch(/^Tool search is unavailable/)
   })
 
   it('holds no stream open', async () => {

@@ -42,6 +42,7 @@ describe.each(Object.entries(SCHEMA_OF))('the %s format', (format, schemaOf) => 
       [{ a: 1 }],
     ],
     ['$ref', { $ref: '#/$defs/it', $defs: { it: needs('a', 'number') } }, [{ a: 1 }], [{}]],
+    ['const', needs('a', 'number', { const: { a: 1 } }), [{ a: 1 }], [{}]],
     ['not', needs('a', 'number', { not: { required: ['b'] } }), [{ a: 1 }], [{}]],
     [
       'an odd name',
@@ -52,7 +53,7 @@ describe.each(Object.entries(SCHEMA_OF))('the %s format', (format, schemaOf) => 
   ])('has a plain object for a root with %s', (_, schema, good, bad) => {
     const root = written(schema)
     expect(root).toMatchObject({ type: 'object', properties: {} })
-    for (const keyword of ['anyOf', 'oneOf', 'allOf', '$ref', 'not'])
+    for (const keyword of ['anyOf', 'oneOf', 'allOf', '$ref', 'not', 'const'])
       expect(root).not.toHaveProperty(keyword)
     for (const value of good) expect(accepts(root, value)).toBe(true)
     for (const value of bad) expect(accepts(root, value)).toBe(false)

@@ -1,5 +1,4 @@
 import { encodeText } from '../common/bytes.js'
-import { isObject } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
 
@@ -19,6 +18,22 @@ export const SEARCH_TOOL: ToolSpec = {
     },
     required: ['query'],
   },
+}
+
+/** The queries in a model's `query`. Models sometimes write a list as JSON text. */
+export function queriesIn(query: unknown): unknown[] {
+  try {
+    const list: unknown = typeof query === 'string' && JSON.parse(query)
+    if (Array.isArray(list)) return list
+  } catch {
+    // It is an ordinary query.
+  }
+  return [query].flat()
+}
+
+/** Whether a search that found nothing might have found something, were all of it working. */
+export function isInconclusive(degraded: readonly string[] = []): boolean {
+  return degraded.includes('model_unavailable') || degraded.includes('snapshot_stale')
 }
 
 export const OUTAGE =
@@ -48,27 +63,16 @@ export function foundOf({ match, tools }: Hits): Found {
   return { tools: tools.map(({ spec }) => spec), note: [NOTES[match], ...order].join(' ').trim() }
 }
 
-/** Names alone, since the definitions reach the model as tools. */
-export function writeFound({ tools, note }: Found): string {
-  return JSON.stringify({ loaded: tools.map(({ name }) => name), note: note || undefined })
-}
-
-/** The names in a result that `writeFound` wrote. Any other text has none. */
-export function readFound(text: string): string[] {
-  try {
-    const result: unknown = JSON.parse(text)
-    const names = isObject(result) && Array.isArray(result.loaded) ? result.loaded : []
-    return names.filter((name) => typeof name === 'string')
-  } catch {
-    return []
-  }
-}
-
 /** Leaves the instructions under 300 tokens even when names are dense. */
 const TOPIC_BYTES = 400
 
-/** When to search, and for what. `more` says that `topics` is not all. */
-export function instructionsFor(topics: readonly string[], more: boolean): string {
+/**
+ * When to search, and for what.
+ *
+ * @param howToUse A sentence on what to do with a found tool.
+ * @param more Whether there are topics beyond these.
+ */
+export function instructionsFor(howToUse: string, topics: readonly string[], more = false): string {
   const all = [...new Set(topics.map((topic) => topic.replace(/[\s\p{C}]+/gu, ' ')))].sort()
   let room = TOPIC_BYTES
   const named = all.filter((topic) => {
@@ -77,7 +81,7 @@ export function instructionsFor(topics: readonly string[], more: boolean): strin
   })
   const list = more || named.length < all.length ? [...named, 'and more'] : named
   return [
-    `You have more tools than you can see. When a task needs an action or data that your tools do not cover, call ${SEARCH_TOOL.name} before you say that you cannot do it. What it finds is loaded for you to call, and stays loaded. If it says that nothing fits, stop searching.`,
+    `You have more tools than you can see. When a task needs an action or data that your tools do not cover, call ${SEARCH_TOOL.name} before you say that you cannot do it. ${howToUse} If it says that nothing fits, stop searching.`,
     ...(named.length > 0 ? [`The tools cover: ${list.join(', ')}.`] : []),
   ].join(' ')
 }
