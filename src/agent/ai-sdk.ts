@@ -13,7 +13,7 @@ import { ToolsiftError } from '../common/errors.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { anthropicSchema, portableSchema } from '../tool/provider-schema.js'
 import { lastUserText, readFound, type Step, userStep } from './history.js'
-import { standIn } from './shelf.js'
+import { standIn } from './loaded-tools.js'
 import type { Toolbox } from './toolbox.js'
 
 export interface AiSdkOptions {

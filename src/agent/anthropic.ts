@@ -13,8 +13,8 @@ import type { ToolCall } from '../call/call-path.js'
 import { SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import { type ToolSpec, toDefinition } from '../tool/formats.js'
+import { type Adapter, fixedTools, respond, withoutRepeats } from './adapter.js'
 import { loadedNames, type Step, userStep, writeFound } from './history.js'
-import { type Adapter, fixedTools, respond, withoutRepeats } from './respond.js'
 import type { ToolAnswer, Toolbox } from './toolbox.js'
 
 /** The beta that `forAnthropicInline` needs, for a request's `betas`. */

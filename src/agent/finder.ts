@@ -4,9 +4,9 @@ import { type Found, foundOf, OUTAGE, queriesIn, SEARCH_TOOL } from '../call/sea
 import { ToolError } from '../call/tool-error.js'
 import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
-import type { Supply } from './supply.js'
+import type { ToolSupply } from './tool-supply.js'
 
-interface FinderOptions extends Pick<Supply<unknown>, 'find' | 'feedback'> {
+interface FinderOptions extends Pick<ToolSupply<unknown>, 'find' | 'feedback'> {
   onError: (error: unknown) => void
 }
 

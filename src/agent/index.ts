@@ -6,6 +6,7 @@ export type { RunnableTool, ToolContext, ToolReference, ToolRunner } from '../ca
 export { ToolError } from '../call/tool-error.js'
 export { ToolsiftError } from '../common/errors.js'
 export { type ToolSpec, toDefinition } from '../tool/formats.js'
+export type { Adapter, Turn } from './adapter.js'
 export {
   type DefinedTool,
   defineTool,
@@ -15,13 +16,12 @@ export {
   type ToolOptions,
 } from './define-tool.js'
 export type { Step } from './history.js'
-export type { ToolboxOptions } from './options.js'
-export type { ToolboxSearch } from './reach.js'
-export type { Adapter, Turn } from './respond.js'
-export type { ToolboxState } from './shelf.js'
+export type { ToolboxState } from './loaded-tools.js'
+export type { ToolboxSearch } from './runnable-search.js'
 export {
   createToolbox,
   type RunOptions,
   type ToolAnswer,
   type Toolbox,
 } from './toolbox.js'
+export type { ToolboxOptions } from './toolbox-options.js'

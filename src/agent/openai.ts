@@ -11,8 +11,8 @@ import type { ToolCall } from '../call/call-path.js'
 import { SEARCH_TOOL } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import { type ToolSpec, toDefinition } from '../tool/formats.js'
+import { type Adapter, fixedTools, respond, withoutRepeats } from './adapter.js'
 import { loadedNames, readFound, type Step, textOf, userStep } from './history.js'
-import { type Adapter, fixedTools, respond, withoutRepeats } from './respond.js'
 import type { Toolbox } from './toolbox.js'
 
 const MOST_CHAT_TOOLS = 128

@@ -1,8 +1,8 @@
 import type { ToolResult } from '../search/reply.js'
 import type { ToolSpec } from '../tool/formats.js'
 import type { NamedTool } from '../tool/tool.js'
-import type { Gate } from './gate.js'
-import { type Reach, specOf } from './reach.js'
+import type { AccessGate } from './access-gate.js'
+import { type RunnableSearch, specOf } from './runnable-search.js'
 
 /** What a toolbox learns once, when it is made. */
 export interface Survey {
@@ -20,27 +20,27 @@ export interface Survey {
 }
 
 export async function survey<Services>(
-  reach: Reach<Services>,
-  gate: Gate<Services>,
+  search: RunnableSearch<Services>,
+  gate: AccessGate<Services>,
   bypass: number,
 ): Promise<Survey> {
   const [includedResults, localResults, imported] = await Promise.all([
-    reach.included(),
-    reach.lookUp(gate.local.map(({ name }) => name)),
-    reach.listImported({ detail: 'summary' }),
+    search.included(),
+    search.lookUp(gate.local.map(({ name }) => name)),
+    search.listImported({ detail: 'summary' }),
   ])
   const shown = new Map(localResults.map((result) => [result.name, result]))
   const unknown = gate.local.filter(
     ({ name, source }) => !shown.has(name) || shown.get(name)!.source !== (source || undefined),
   )
 
-  const included = (await reach.offer(includedResults)).map(({ spec }) => spec)
+  const included = (await search.offer(includedResults)).map(({ spec }) => spec)
   const isOther = ({ name }: { name: string }) => !included.some((it) => it.name === name)
-  const local = (await reach.offer(localResults.filter(isOther))).map(({ tool }) => tool)
+  const local = (await search.offer(localResults.filter(isOther))).map(({ tool }) => tool)
   const others = [...local, ...imported.tools.filter(isOther)]
   const names = [...new Set(others.map(({ name }) => name))]
   const few = bypass > 0 && !imported.nextCursor && names.length <= bypass
-  if (few) included.push(...(await reach.open(names, () => false)).map(specOf))
+  if (few) included.push(...(await search.open(names, () => false)).map(specOf))
   return {
     included,
     local: local.map(specOf),
@@ -53,7 +53,7 @@ export async function survey<Services>(
 
 /** With no search to ask, the tools in code are all that is known. */
 export async function surveyAlone<Services>(
-  gate: Gate<Services>,
+  gate: AccessGate<Services>,
   searches: boolean,
 ): Promise<Survey> {
   const tools = await gate.openAll(gate.local.map(({ name }) => ({ name })))

@@ -6,13 +6,13 @@ import { toText } from '../call/to-text.js'
 import { onceItSucceeds } from '../common/once.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { SAFE_NAME } from '../tool/name.js'
+import { createAccessGate } from './access-gate.js'
 import { createFinder } from './finder.js'
-import { createGate } from './gate.js'
 import { type Step, writeFound } from './history.js'
-import { checkOptions, type ToolboxOptions } from './options.js'
-import { specOf } from './reach.js'
-import { createShelf, type ToolboxState } from './shelf.js'
-import { openSupply } from './supply.js'
+import { createLoadedTools, type ToolboxState } from './loaded-tools.js'
+import { specOf } from './runnable-search.js'
+import { openToolSupply } from './tool-supply.js'
+import { checkOptions, type ToolboxOptions } from './toolbox-options.js'
 
 export interface RunOptions extends ApprovalOptions {
   signal?: AbortSignal
@@ -68,7 +68,7 @@ export async function createToolbox<Services = object>(
   checkOptions(options)
   const { search, caller, attributes, state, maxLoaded = 64, maxResultCharacters } = options
   const { onError = logError } = options
-  const supply = await openSupply(createGate(options, onError), { ...options, onError })
+  const supply = await openToolSupply(createAccessGate(options, onError), { ...options, onError })
   const { included, searches, topics, moreTopics } = supply.survey
 
   const finder = createFinder({
@@ -76,7 +76,7 @@ export async function createToolbox<Services = object>(
     feedback: options.feedback ? supply.feedback : undefined,
     onError,
   })
-  const shelf = createShelf({
+  const loadedTools = createLoadedTools({
     included,
     state,
     maxLoaded,
@@ -88,7 +88,7 @@ export async function createToolbox<Services = object>(
     timeoutMs: options.timeoutMs,
     services: options.services ?? ({} as Services),
     find: async (name) =>
-      SAFE_NAME.test(name) ? (await supply.open([name], shelf.has))[0] : undefined,
+      SAFE_NAME.test(name) ? (await supply.open([name], loadedTools.has))[0] : undefined,
     serialise: (result, tool) =>
       toText(tool.forModel ? tool.forModel(result) : result, maxResultCharacters),
     onError,
@@ -102,8 +102,8 @@ export async function createToolbox<Services = object>(
       finder.used(call.name)
       return { call, text: output }
     }
-    const found = { ...output, tools: shelf.hold(output.tools) }
-    shelf.add(found.tools)
+    const found = { ...output, tools: loadedTools.hold(output.tools) }
+    loadedTools.add(found.tools)
     return { call, text: writeFound(found), found }
   }
 
@@ -117,16 +117,18 @@ export async function createToolbox<Services = object>(
   return {
     instructions: searches ? instructionsFor(HOW_TO_USE, topics, moreTopics) : '',
     state() {
-      const held = shelf.state()
+      const held = loadedTools.state()
       const names = [...held.included, ...held.loaded].map(({ name }) => name)
       return { ...held, unguarded: names.filter(supply.isUnguarded) }
     },
-    definitions: shelf.definitions,
+    definitions: loadedTools.definitions,
     tools: async (history = []) => [
       ...(searches ? [SEARCH_TOOL] : []),
-      ...(await shelf.follow(history)),
+      ...(await loadedTools.follow(history)),
     ],
-    manifest: onceItSucceeds(async () => (searches ? shelf.hold(await supply.everything()) : [])),
+    manifest: onceItSucceeds(async () =>
+      searches ? loadedTools.hold(await supply.everything()) : [],
+    ),
     admit,
     async run(calls, asked) {
       const admitted: Admitted[] = []

@@ -7,7 +7,7 @@ import { nameTool } from '../tool/name.js'
 import { cardOf } from '../tool/tool.js'
 import type { LocalTool } from './define-tool.js'
 
-export interface GateOptions<Services> extends Pick<AccessHooks, 'canAccess'> {
+export interface AccessGateOptions<Services> extends Pick<AccessHooks, 'canAccess'> {
   /** Tools defined in code. No other code can be called. Default: none. */
   tools?: readonly LocalTool<Services>[]
   /** Runs the imported tools that a search finds. Default: they are never offered. */
@@ -21,7 +21,7 @@ export interface GateOptions<Services> extends Pick<AccessHooks, 'canAccess'> {
 }
 
 /** The toolbox's own half of access: what it can run, and lets this caller run. */
-export interface Gate<Services> {
+export interface AccessGate<Services> {
   /** The tools in code that the caller's scopes and purposes allow. */
   local: RunnableTool<Services>[]
   /** A reference with a definition is one that the search has shown to this caller. */
@@ -30,7 +30,7 @@ export interface Gate<Services> {
   openAll(references: readonly ToolReference[]): Promise<RunnableTool<Services>[]>
 }
 
-export function createGate<Services>(
+export function createAccessGate<Services>(
   {
     tools = [],
     upstream,
@@ -38,9 +38,9 @@ export function createGate<Services>(
     attributes = {},
     purposes,
     canAccess,
-  }: GateOptions<Services>,
+  }: AccessGateOptions<Services>,
   onError: (error: unknown) => void,
-): Gate<Services> {
+): AccessGate<Services> {
   const local = byName(tools)
   const judge = compileRules({ scopes: caller.scopes, profiles: [], purposes })
   const withinRules = (tool: RunnableTool<Services>) =>

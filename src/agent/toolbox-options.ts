@@ -1,10 +1,10 @@
 import type { CallPathOptions, ToolCall } from '../call/call-path.js'
 import { ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
-import type { ReachOptions, ToolboxSearch } from './reach.js'
+import type { RunnableSearchOptions, ToolboxSearch } from './runnable-search.js'
 
 export interface ToolboxOptions<Services>
-  extends ReachOptions<NoInfer<Services>>,
+  extends RunnableSearchOptions<NoInfer<Services>>,
     Pick<CallPathOptions<NoInfer<Services>, string>, 'middleware' | 'timeoutMs'> {
   /** Must hold `tools` too. Default: no search, and the model is given every tool. */
   search?: ToolboxSearch

@@ -2,12 +2,17 @@ import type { RunnableTool } from '../call/runnable.js'
 import type { Hits } from '../call/search-tool.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { ToolSpec } from '../tool/formats.js'
-import type { Gate } from './gate.js'
-import { createReach, isRefusal, type ReachOptions, type ToolboxSearch } from './reach.js'
+import type { AccessGate } from './access-gate.js'
+import {
+  createRunnableSearch,
+  isRefusal,
+  type RunnableSearchOptions,
+  type ToolboxSearch,
+} from './runnable-search.js'
 import { type Survey, survey, surveyAlone } from './survey.js'
 
 /** Where a toolbox's tools come from: a search, or its own code alone. */
-export interface Supply<Services> {
+export interface ToolSupply<Services> {
   survey: Survey
   find(query: string | string[], context?: string): Promise<Hits>
   /** Those of the tools that the caller may run now. In an outage, only `loaded` ones. */
@@ -22,7 +27,7 @@ export interface Supply<Services> {
   isUnguarded(name: string): boolean
 }
 
-interface SupplyOptions<Services> extends ReachOptions<Services> {
+interface ToolSupplyOptions<Services> extends RunnableSearchOptions<Services> {
   search?: ToolboxSearch
   bypass?: number
   onError: (error: unknown) => void
@@ -33,15 +38,15 @@ const NAMES_SHOWN = 5
 /** A server makes a toolbox for each request, and should hear of an unknown tool once. */
 const reported = new WeakMap<ToolboxSearch, Set<string>>()
 
-export async function openSupply<Services>(
-  gate: Gate<Services>,
-  options: SupplyOptions<Services>,
-): Promise<Supply<Services>> {
+export async function openToolSupply<Services>(
+  gate: AccessGate<Services>,
+  options: ToolSupplyOptions<Services>,
+): Promise<ToolSupply<Services>> {
   const { search, bypass = 8, state, onError } = options
   if (!search) return ownTools(gate)
-  const reach = createReach(search, gate, options, onError)
+  const runnable = createRunnableSearch(search, gate, options, onError)
 
-  const surveyed = await survey(reach, gate, bypass).catch(async (error): Promise<Survey> => {
+  const surveyed = await survey(runnable, gate, bypass).catch(async (error): Promise<Survey> => {
     if (isRefusal(error)) throw error
     onError(error)
     const alone = await surveyAlone(gate, true)
@@ -55,8 +60,8 @@ export async function openSupply<Services>(
     try {
       let cursor: string | undefined
       do {
-        const page = await reach.listImported({ detail: 'full', cursor })
-        for (const { spec } of await reach.offer(page.tools)) specs.set(spec.name, spec)
+        const page = await runnable.listImported({ detail: 'full', cursor })
+        for (const { spec } of await runnable.offer(page.tools)) specs.set(spec.name, spec)
         cursor = page.nextCursor
       } while (cursor)
     } catch (error) {
@@ -66,7 +71,7 @@ export async function openSupply<Services>(
     return [...specs.values()]
   }
 
-  return { ...reach, survey: surveyed, everything }
+  return { ...runnable, survey: surveyed, everything }
 }
 
 /** A hidden tool looks like a missing one, so this throws only if nothing at all is left. */
@@ -74,7 +79,7 @@ function reportUnknown(
   unknown: string[],
   localCount: number,
   search: ToolboxSearch,
-  { upstream, onError }: Pick<SupplyOptions<unknown>, 'upstream' | 'onError'>,
+  { upstream, onError }: Pick<ToolSupplyOptions<unknown>, 'upstream' | 'onError'>,
 ): void {
   if (unknown.length === 0) return
   if (unknown.length === localCount && !upstream) throw unknownTools(unknown)
@@ -90,7 +95,7 @@ function unknownTools(names: readonly string[]): ToolsiftError {
   return new ToolsiftError('invalid_catalog', message)
 }
 
-async function ownTools<Services>(gate: Gate<Services>): Promise<Supply<Services>> {
+async function ownTools<Services>(gate: AccessGate<Services>): Promise<ToolSupply<Services>> {
   return {
     survey: await surveyAlone(gate, false),
     find: async () => ({ match: 'none', tools: [] }),

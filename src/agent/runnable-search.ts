@@ -6,14 +6,14 @@ import type { ListReply, ToolResult } from '../search/reply.js'
 import type { ListRequest } from '../search/request.js'
 import type { SearchService } from '../search/service.js'
 import type { ToolSpec } from '../tool/formats.js'
-import type { Gate, GateOptions } from './gate.js'
-import type { ToolboxState } from './shelf.js'
+import type { AccessGate, AccessGateOptions } from './access-gate.js'
+import type { ToolboxState } from './loaded-tools.js'
 
 /** What a toolbox needs of a search. The in-process one and the HTTP client both fit. */
 export type ToolboxSearch = Pick<SearchService, 'search' | 'listTools' | 'loadTools'> &
   Partial<Pick<SearchService, 'feedback'>>
 
-export interface ReachOptions<Services> extends GateOptions<Services> {
+export interface RunnableSearchOptions<Services> extends AccessGateOptions<Services> {
   /** Keeps to this profile of the search. Default: none. */
   profile?: string
   /** The most tools that one search loads. Default: 5, or one for each query if that is more. */
@@ -41,13 +41,21 @@ export function specOf({ name, description, inputSchema }: ToolSpec): ToolSpec {
   return { name, description, inputSchema }
 }
 
-export type Reach<Services> = ReturnType<typeof createReach<Services>>
+export type RunnableSearch<Services> = ReturnType<typeof createRunnableSearch<Services>>
 
 /** The search as one toolbox sees it: only tools that it can run, for its own caller. */
-export function createReach<Services>(
+export function createRunnableSearch<Services>(
   search: ToolboxSearch,
-  gate: Gate<Services>,
-  { upstream, caller, profile, purposes, attributes, limit, state }: ReachOptions<Services>,
+  gate: AccessGate<Services>,
+  {
+    upstream,
+    caller,
+    profile,
+    purposes,
+    attributes,
+    limit,
+    state,
+  }: RunnableSearchOptions<Services>,
   onError: (error: unknown) => void,
 ) {
   const access = { profile, purposes, attributes }

@@ -13,7 +13,7 @@ export interface ToolboxState {
   unguarded: string[]
 }
 
-interface ShelfOptions {
+interface LoadedToolsOptions {
   included: ToolSpec[]
   state: ToolboxState | undefined
   maxLoaded: number
@@ -25,13 +25,11 @@ interface ShelfOptions {
 
 const ROUTES_KEPT = 1000
 
-export type Shelf = ReturnType<typeof createShelf>
-
 /**
  * The loaded tools. Which they are follows from a conversation's messages. Each definition stays
  * as it was first seen, since a changed one would cost the provider's prompt cache.
  */
-export function createShelf({ included, state, maxLoaded, load, route }: ShelfOptions) {
+export function createLoadedTools({ included, state, maxLoaded, load, route }: LoadedToolsOptions) {
   const held = new Map<string, ToolSpec>()
   const routes = new LRUCache<string, Promise<string[]>>({ max: ROUTES_KEPT })
   const carried = state?.loaded.map(({ name }) => name) ?? []
