@@ -12,11 +12,15 @@ export interface CatalogBucket {
   download(): Promise<{ archive: Bytes; uploadedAt: Date }>
 }
 
+const SENT_AT = 'x-amz-meta-sent-at'
+
 /** The catalog archive in a stack's S3 bucket. */
 export function catalogBucket(aws: Aws, bucket: string): CatalogBucket {
   const path = `/${bucket}/${ARCHIVE_KEY}`
-  const put = (body: Bytes) =>
-    aws({ service: 's3', purpose: `write s3:/${path}`, method: 'PUT', path, body })
+  const put = async (body: Bytes) => {
+    const headers = { [SENT_AT]: String(Date.now()) }
+    await aws({ service: 's3', purpose: `write s3:/${path}`, method: 'PUT', path, headers, body })
+  }
 
   async function get(path: string) {
     const response = await aws({ service: 's3', purpose: `read s3:/${path}`, path })
@@ -27,14 +31,24 @@ export function catalogBucket(aws: Aws, bucket: string): CatalogBucket {
     }
     return {
       archive: new Uint8Array(await response.arrayBuffer()),
-      uploadedAt: new Date(response.headers.get('last-modified')!),
+      uploadedAt: uploadTime(response.headers),
     }
   }
 
   return {
-    upload: async (archive) => void (await put(archive)),
+    upload: put,
     // Not S3's own copy, which can fail after it has answered 200.
-    copyFrom: async (source) => void (await put((await get(`/${source}`)).archive)),
+    copyFrom: async (source) => put((await get(`/${source}`)).archive),
     download: () => get(path),
   }
+}
+
+/**
+ * S3 gives whole seconds, which would put a push before the rollback that it closely followed. The
+ * sender's clock, which may be wrong, is trusted only to place it within that second.
+ */
+function uploadTime(headers: Headers): Date {
+  const second = Date.parse(headers.get('last-modified')!)
+  const sentAt = Number(headers.get(SENT_AT)) || second
+  return new Date(Math.min(Math.max(sentAt, second), second + 999))
 }
