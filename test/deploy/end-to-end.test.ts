@@ -1,5 +1,6 @@
 import { cpSync, existsSync } from 'node:fs'
 import { join } from 'node:path'
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest'
 import { synth } from '../infra/synth.js'
 import { toolsift } from '../support/cli.js'
@@ -114,6 +115,48 @@ function deploymentStory() {
     const { body } = await search.invoke(gatewayEvent('GET', '/v1/tools?limit=1', { key }))
     expect(JSON.parse(body).tools).toHaveLength(1)
     expect((await search.invoke(gatewayEvent('GET', '/openapi.json'))).statusCode).toBe(200)
+  })
+
+  it('reads a body that API Gateway encoded, as it does for `curl -d`', async () => {
+    const headers = { 'content-type': 'application/x-www-form-urlencoded' }
+    const event = gatewayEvent('POST', '/v1/search', { key, headers, body: { query: 'refund' } })
+    const { body } = await search.invoke({
+      ...event,
+      body: btoa(event.body),
+      isBase64Encoded: true,
+    })
+    expect(namesOf(JSON.parse(body))[0]).toBe('billing__refund_payment')
+  })
+
+  it('serves the console without a key', async () => {
+    expect(await search.invoke(gatewayEvent('GET', '/'))).toMatchObject({
+      statusCode: 200,
+      headers: { 'content-security-policy': expect.stringContaining('sha256-') },
+      body: expect.stringContaining('<title>toolsift</title>'),
+    })
+  })
+
+  it.each(['legacy', 'auto'])('answers an MCP client that negotiates as %s', async (mode) => {
+    async function throughGateway(url, { method, headers, body }) {
+      const options = {
+        key,
+        headers: Object.fromEntries(new Headers(headers)),
+        body: body && JSON.parse(body),
+      }
+      const reply = await search.invoke(gatewayEvent(method, new URL(url).pathname, options))
+      const sent = reply.isBase64Encoded ? Buffer.from(reply.body, 'base64') : reply.body
+      return new Response(sent || null, { status: reply.statusCode, headers: reply.headers })
+    }
+    const client = new Client({ name: 'test', version: '1' }, { versionNegotiation: { mode } })
+    const url = new URL('http://127.0.0.1/mcp')
+    await client.connect(new StreamableHTTPClientTransport(url, { fetch: throughGateway }))
+    onTestFinished(() => client.close())
+    // A client that is promised changes holds a stream open, which Lambda cannot send.
+    expect(client.getServerCapabilities().tools.listChanged).toBeFalsy()
+    const found = await client.callTool({ name: 'search_tools', arguments: { query: 'refund' } })
+    expect(found.content[0].text).toContain('billing__refund_payment')
+    expect(found.content[0].text).not.toContain('void_ledger')
+    expect((await search.invoke(gatewayEvent('POST', '/mcp', { body: {} }))).statusCode).toBe(401)
   })
 
   it('logs one line a request, with its metrics and without its query or any secret', async () => {

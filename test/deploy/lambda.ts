@@ -89,7 +89,7 @@ export async function startLambda({ code, layer, env, memorySize, timeoutMs }: L
 export function gatewayEvent(
   method: string,
   target: string,
-  { key, body }: { key?: string; body?: object } = {},
+  { key, body, headers }: { key?: string; body?: object; headers?: object } = {},
 ) {
   const [path, query = ''] = target.split('?')
   const host = 'abc123.execute-api.us-east-1.amazonaws.com'
@@ -104,6 +104,7 @@ export function gatewayEvent(
       'x-forwarded-proto': 'https',
       ...(body && { 'content-length': String(Buffer.byteLength(JSON.stringify(body))) }),
       ...(key && { authorization: `Bearer ${key}` }),
+      ...headers,
     },
     requestContext: {
       accountId: '123456789012',

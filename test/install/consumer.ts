@@ -40,9 +40,10 @@ export const CONSUMER = {
       await search?.search({ query: 'refund a payment' }).finally(() => search.close())
     }
     console.log(loaded.join())`,
+  'toolsift.yaml': 'sources: { mail: { path: tools/mail.json } }',
   'app.cjs': `const { App, Stack } = require('aws-cdk-lib')
     const { ToolSearchApi } = require('toolsift/cdk')
     const app = new App({ outdir: 'cdk.out' })
-    new ToolSearchApi(new Stack(app, 'Theirs'), 'Api', { catalog: 'tools', upstashParameter: '/db' })
+    new ToolSearchApi(new Stack(app, 'Theirs'), 'Api', { upstashParameter: '/db' })
     app.synth()`,
 }

@@ -44,18 +44,16 @@ describe.each([
   })
 
   it('searches a catalog from the command line', async () => {
-    const reply = await inProject('npx --no toolsift search "give my money back" -c tools --json')
+    const reply = await inProject(
+      'npx --no toolsift search "give my money back" -c tools --no-config --json',
+    )
     expect(JSON.parse(reply).tools[0].name).toBe('billing__refund')
     expect(JSON.parse(reply).degraded).toBeUndefined()
   })
 
   it('serves the console', async () => {
     const options = { cwd: project, env: userEnvironment() }
-    const server = spawn(
-      'node_modules/.bin/toolsift',
-      ['serve', '-c', 'tools', '--port', '0'],
-      options,
-    )
+    const server = spawn('node_modules/.bin/toolsift', ['serve', '--port', '0'], options)
     onTestFinished(() => server.kill())
     let output = ''
     server.stdout.on('data', (text) => {

@@ -4,10 +4,11 @@ import { join } from 'node:path'
 import { buildSync } from 'esbuild'
 import { describe, expect, it } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
-import { filesIn, megabytesIn } from '../deploy/folder.js'
+import { megabytesIn } from '../deploy/folder.js'
 
 const CHECKOUT = join(import.meta.dirname, '../..')
 const DIST = join(CHECKOUT, 'dist')
+const TYPE_IMPORT = /(?:^(?:import|export) .*from |import\()['"]([^'"]+)/gm
 const read = (path) => readFileSync(join(DIST, path), 'utf8')
 const packageOf = (specifier) => specifier.match(/^(@[^/]+\/)?[^/]+/)[0]
 
@@ -36,18 +37,25 @@ const packagesOf = (path) =>
     .filter((it) => !it.startsWith('dist') && !isBuiltin(it))
     .map(packageOf)
 
+function packagesInTypes(path) {
+  const reached = new Set([join(CHECKOUT, path)])
+  const packages = []
+  for (const file of reached) {
+    for (const [, name] of readFileSync(file, 'utf8').matchAll(TYPE_IMPORT)) {
+      if (name.startsWith('.')) reached.add(join(file, '..', name.replace(/\.js$/, '.d.ts')))
+      else if (!isBuiltin(name)) packages.push(packageOf(name))
+    }
+  }
+  return packages
+}
+
 describe('the built package', () => {
   it('depends on what the library and its types import, and on nothing else', () => {
-    const code = Object.values(manifest.exports).flatMap((it) =>
-      it.default ? packagesOf(it.default) : [],
-    )
-    const types = filesIn(join(DIST, 'types')).flatMap((path) =>
-      [...readFileSync(path, 'utf8').matchAll(/(?:^[^*\n]*from |import\()['"]([^.'"][^'"]*)/gm)]
-        .filter(([, name]) => !isBuiltin(name))
-        .map(([, name]) => packageOf(name)),
-    )
+    const imported = Object.values(manifest.exports)
+      .filter((entry) => entry.types)
+      .flatMap((entry) => [...packagesOf(entry.default), ...packagesInTypes(entry.types)])
     // These two are loaded where no bundler looks: by `createRequire`, and by the asset builder.
-    const used = new Set([...code, ...types, 'onnxruntime-node', 'esbuild'])
+    const used = new Set([...imported, 'onnxruntime-node', 'esbuild'])
     expect(used).toEqual(
       new Set(Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies })),
     )
