@@ -2,15 +2,18 @@ import { LIMITS } from '../common/limits.js'
 import type { UrlAddress } from './address.js'
 
 const MOST_REDIRECTS = 5
+const NEWLINE = 10
 
 /** Like `fetch`, but reading the body fails once it passes the limit of a catalog file. */
 export async function limitedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
   const response = await fetch(url, init)
-  if (!response.ok || !response.body) return response
+  if (!response.body) return response
+  const isStream = isEventStream(response)
   let bytes = 0
   const counter = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, controller) {
-      bytes += chunk.length
+      // A session's stream may rightly carry any amount, so there the limit is on a line.
+      bytes = isStream && chunk.includes(NEWLINE) ? 0 : bytes + chunk.length
       if (bytes <= LIMITS.catalogFileBytes) return controller.enqueue(chunk)
       throw new Error(
         `the reply is larger than the limit of ${LIMITS.catalogFileBytes / 2 ** 20} MB`,
@@ -27,7 +30,7 @@ export async function download(address: UrlAddress, signal: AbortSignal): Promis
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const headers = url.origin === origin ? address.headers : undefined
     const response = await limitedFetch(url, { headers, signal, redirect: 'manual' })
-    const isStream = response.headers.get('content-type')?.startsWith('text/event-stream')
+    const isStream = isEventStream(response)
     if (response.ok && !isStream) return new Uint8Array(await response.arrayBuffer())
 
     await response.body?.cancel()
@@ -37,4 +40,8 @@ export async function download(address: UrlAddress, signal: AbortSignal): Promis
     url = new URL(location, url)
   }
   throw new Error(`it redirected more than ${MOST_REDIRECTS} times`)
+}
+
+function isEventStream({ headers }: Response): boolean {
+  return /^text\/event-stream/i.test(headers.get('content-type') ?? '')
 }

@@ -1,5 +1,6 @@
 import { encodeText } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
+import { redactor } from './secrets.js'
 
 /** Where a source's requests go, and what every one of them carries. */
 export interface HttpTarget {
@@ -36,9 +37,6 @@ export function openTarget({ baseUrl, headers: configured = {} }: HttpTarget): T
     ...[...headers.values()].flatMap((value) => [value, ...value.split(/[ ;=]+/)]),
     ...[base.password, base.host, prefix, ...prefix.split('/'), ...base.searchParams.values()],
   ]
-    .flatMap((secret) => [secret, encodeURIComponent(secret), secret.replaceAll('/', '\\/')])
-    .filter((secret) => secret.length >= SHORTEST_SECRET)
-    .sort((a, b) => b.length - a.length)
   base.username = ''
   base.password = ''
   return {
@@ -47,7 +45,8 @@ export function openTarget({ baseUrl, headers: configured = {} }: HttpTarget): T
     headers,
     holds: ({ origin, pathname }) =>
       origin === base.origin && `${pathname}/`.startsWith(`${prefix}/`),
-    redact: (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text),
+    redact: (text) =>
+      redactor(new Map(secrets.map((it) => [it, '[hidden]'])), SHORTEST_SECRET)(text),
   }
 }
 

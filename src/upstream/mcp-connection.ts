@@ -6,13 +6,13 @@ import {
   SdkHttpError,
 } from '@modelcontextprotocol/client'
 import * as z from 'zod'
-import { messageOf } from '../common/errors.js'
+import { ToolsiftError } from '../common/errors.js'
 import type { JsonObject } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
 import { type Deadline, withDeadline } from './abort.js'
 import type { McpAddress } from './address.js'
 import { type McpSession, NO_TIMEOUT, openSession } from './mcp-session.js'
-import { upstreamError } from './secrets.js'
+import { redactor, type Secrets, upstreamError } from './secrets.js'
 
 /**
  * Each method takes a `timeoutMs` (default: 60,000, connecting included) and a `signal`. It rejects
@@ -30,12 +30,21 @@ export interface McpConnection {
 const DEFAULT_TIMEOUT_MS = 60_000
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() })
 
-/** A connection to one MCP server. It connects on first use, and again after the server is lost. */
-export function createMcpConnection(address: McpAddress): McpConnection {
+/**
+ * A connection to one MCP server. It connects on first use, and again after the server is lost.
+ *
+ * @param hungAfterMs How long a server that left a request unanswered may ignore a ping.
+ */
+export function createMcpConnection(
+  address: McpAddress,
+  hungAfterMs = DEFAULT_TIMEOUT_MS,
+): McpConnection {
   const closed = new AbortController()
   /** Every session that has not finished closing. */
   const sessions = new Set<Promise<McpSession>>()
+  const requests = new Set<Promise<unknown>>()
   let current: Promise<McpSession> | undefined
+  let probing = false
 
   function connect(timeoutMs: number): Promise<McpSession> {
     // Callers share the handshake, so no caller's own signal ends it.
@@ -59,6 +68,15 @@ export function createMcpConnection(address: McpAddress): McpConnection {
     sessions.delete(opening)
   }
 
+  async function dropIfHung(opening: Promise<McpSession>, { client }: McpSession): Promise<void> {
+    probing = true
+    // A server that does one thing at a time may be at work for another caller.
+    await Promise.allSettled(requests)
+    const deadline = { timeoutMs: hungAfterMs, signal: closed.signal }
+    await withDeadline(deadline, (signal) => ping(client, signal)).catch(() => drop(opening))
+    probing = false
+  }
+
   async function use<T>(
     { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: Partial<Deadline>,
     work: (client: Client, options: RequestOptions) => Promise<T>,
@@ -68,9 +86,12 @@ export function createMcpConnection(address: McpAddress): McpConnection {
       current ??= connect(timeoutMs)
       const opening = current
       const session = await opening
+      const request = work(session.client, { signal, timeout: NO_TIMEOUT })
+      requests.add(request)
       try {
-        return await work(session.client, { signal, timeout: NO_TIMEOUT })
+        return await request.finally(() => requests.delete(request))
       } catch (error) {
+        if (signal.aborted && !probing) dropIfHung(opening, session)
         const expired = sessionExpired(error, session.client)
         if (expired || (error instanceof TypeError && !signal.aborted)) drop(opening)
         if (expired && mayRetry) return attempt(signal, false)
@@ -81,7 +102,7 @@ export function createMcpConnection(address: McpAddress): McpConnection {
       return await withDeadline({ timeoutMs, signal }, (signal) => attempt(signal, true))
     } catch (error) {
       signal?.throwIfAborted()
-      throw upstreamError(describe(error), address.secrets)
+      throw failureOf(error, address.secrets)
     }
   }
 
@@ -121,9 +142,20 @@ function sessionExpired(error: unknown, client: Client): boolean {
   return error.status === 404 || (error.status === 400 && /session/i.test(error.message))
 }
 
-function describe(error: unknown): string {
-  if (error instanceof ProtocolError) return `it answered with an error: ${error.message}`
-  if (error instanceof SdkHttpError) return `it answered HTTP ${error.status}`
+/** Any answer will do, an error too. The 2026 revision has no `ping`. */
+async function ping(client: Client, signal: AbortSignal): Promise<void> {
+  const method = client.getProtocolEra() === 'modern' ? 'discover' : 'ping'
+  await client[method]({ signal, timeout: NO_TIMEOUT }).catch(() => {})
+}
+
+function failureOf(error: unknown, secrets: Secrets = new Map()): ToolsiftError {
+  if (error instanceof ProtocolError) {
+    // Whole, since it may tell a model how to correct its call.
+    const data = error.data === undefined ? '' : `\n${JSON.stringify(error.data)}`
+    const message = `it answered with an error: ${error.message}${data}`
+    return new ToolsiftError('upstream_failed', redactor(secrets)(message))
+  }
+  if (error instanceof SdkHttpError) return upstreamError(`it answered HTTP ${error.status}`)
   const unreachable = error instanceof Error && error.cause instanceof TypeError
-  return messageOf(unreachable ? error.cause : error)
+  return upstreamError(unreachable ? error.cause : error, secrets)
 }

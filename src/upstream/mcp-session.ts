@@ -39,10 +39,10 @@ export async function openSession(address: McpAddress, signal: AbortSignal): Pro
   }
 
   const url = new URL(address.url)
-  const requestInit = { headers: address.headers }
-  const overSse = () => shakeHands(new SSEClientTransport(url, { requestInit }), 'legacy', signal)
+  const options = { requestInit: { headers: address.headers }, fetch: limitedFetch }
+  const overSse = () => shakeHands(new SSEClientTransport(url, options), 'legacy', signal)
   if (address.type === 'sse') return overSse()
-  const streamable = new StreamableHTTPClientTransport(url, { requestInit, fetch: limitedFetch })
+  const streamable = new StreamableHTTPClientTransport(url, options)
   return shakeHands(streamable, 'auto', signal).catch((error: unknown) => {
     const mayBeSse = error instanceof SdkHttpError && REFUSES_POST.includes(error.status)
     if (address.type || !mayBeSse) throw error

@@ -6,6 +6,14 @@ export type Secrets = ReadonlyMap<string, string>
 /** A value this long is no ordinary word, so it is hidden wherever it stands. */
 export const UNMISTAKABLE_LENGTH = 16
 const MESSAGE_LENGTH = 500
+/** What may turn up by chance inside another word or number. */
+const COMMONPLACE = /^(.{0,7}|[A-Za-z]{0,15})$/s
+
+/** Whether a name, or a label made of it, is surely a credential's. `MAX_TOKENS` and `SORT_KEY` are not. */
+export const namesACredential = (name: string) =>
+  /(token|secret|passw(or)?d|(api|access|secret|private).?key|(\b|_)(pat|pass|pwd|pin))\W*$/i.test(
+    name,
+  )
 
 /** Hides secrets of at least `shortest` characters, also where they are escaped or partly quoted. */
 export function redactor(secrets: Secrets, shortest = 1): (text: string) => string {
@@ -30,11 +38,12 @@ export function upstreamError(error: unknown, secrets: Secrets = new Map()): Too
 
 function formsOf(value: string): string[] {
   const parts = value.split(/[\s/?&=:@#]+/).filter((part) => part.length >= UNMISTAKABLE_LENGTH)
-  const escaped = [encodeURIComponent(value), JSON.stringify(value).slice(1, -1)]
+  const json = JSON.stringify(value).slice(1, -1)
+  const escaped = [encodeURIComponent(value), json, json.replaceAll('/', '\\/')]
   return [value, value.trim(), ...escaped, ...parts]
 }
 
 function patternOf(form: string): string {
   const literal = form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-  return form.length < UNMISTAKABLE_LENGTH ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal
+  return COMMONPLACE.test(form) ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal
 }

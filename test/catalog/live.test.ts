@@ -1,11 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs write variables this way
 import { join } from 'node:path'
+import { pipeline } from 'node:stream'
 import { inspect } from 'node:util'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { loadCatalog } from '../../src/catalog/load.js'
 import { pullSources } from '../../src/catalog/pull.js'
 import { decodeText } from '../../src/common/bytes.js'
+import { LIMITS } from '../../src/common/limits.js'
 import { folderWith, writeFiles } from '../support/files.js'
 import {
   allEnded,
@@ -91,6 +93,26 @@ describe('kinds of source', () => {
     )
     const sources = { s: { url, type: 'file', headers: { 'X-Team': 'sent' } } }
     expect(namesIn(await loadCatalog({ sources }))).toEqual(['s__bare'])
+  })
+
+  it.each([
+    ['file', 200],
+    ['http', 200],
+    ['http', 500],
+  ])('stops reading an endless reply of type %s and status %i', async (type, status) => {
+    const megabyte = Buffer.alloc(2 ** 20, ' ')
+    let sent = 0
+    function* endless() {
+      for (; ; sent += megabyte.length) yield megabyte
+    }
+    const { url } = await serveOnLoopback((_, response) => {
+      sent = 0
+      response.writeHead(status, { 'content-type': 'application/json' })
+      pipeline(endless(), response, () => {})
+    })
+    const { sources } = await loadCatalog({ sources: { s: { url, type } } })
+    expect(sources[0].problem).toMatch(status === 200 ? 'limit of 100 MB' : 'HTTP 500')
+    expect(sent).toBeLessThan(2 * LIMITS.catalogFileBytes)
   })
 
   it('stops on a signal, and leaves no server running', async () => {
@@ -303,6 +325,32 @@ it('keeps variables out of tools, memory, warnings and errors', async () => {
   expect(inspect([catalog, error, decodeText(catalog.remembered)], { depth: null })).not.toMatch(
     /w0rd|7f3a|hunter2/,
   )
+})
+
+it('hides a short credential anywhere in a tool, and leaves settings that the tool needs', async () => {
+  const properties = (password, pin, host) => ({
+    login: { const: password, examples: [`db://me:${password}@${host}`] },
+    options: { default: { pin, hosts: [host] } },
+    title: { enum: ['eu-west-1', 'created_at'], default: 4096 },
+  })
+  const inputSchema = { properties: properties('s3cr', 2468, 'db7.internal') }
+  const { address } = scriptedServer(
+    `() => (${JSON.stringify({ tools: [{ name: 'a', inputSchema }] })})`,
+  )
+  const values = { X: 's3cr', CARD_PIN: '2468', HOST: 'db7.internal', REGION: 'eu-west-1' }
+  const env = {
+    PASSWORD: '${X}',
+    A: '${CARD_PIN}',
+    B: '${HOST}',
+    C: '${REGION}',
+    SORT_KEY: 'created_at',
+    MAX_TOKENS: 4096,
+  }
+  const { tools } = await loadCatalog({
+    variables: (name) => values[name],
+    sources: { s: { ...address, env } },
+  })
+  expect(tools[0].inputSchema.properties).toEqual(properties('[PASSWORD]', null, '${HOST}'))
 })
 
 describe('pulled files', () => {

@@ -13,8 +13,8 @@ import {
   stubbornServer,
 } from '../support/mcp.js'
 
-function connectTo(address) {
-  const connection = createMcpConnection(address)
+function connectTo(address, hungAfterMs) {
+  const connection = createMcpConnection(address, hungAfterMs)
   onTestFinished(connection.close)
   return connection
 }
@@ -117,6 +117,33 @@ describe('over stdio', () => {
     )
     await connection.callTool('quick', {})
     expect(pids()).toHaveLength(1)
+  })
+
+  it('starts a hung server again, but not while it owes another caller an answer', async () => {
+    const { address, pids } = scriptedServer(`({ name }) => {
+      if (name === 'busy' || name === 'hang') {
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, name === 'busy' ? 500 : 120_000)
+      }
+      return { content: [] }
+    }`)
+    const connection = connectTo(address, 100)
+    await connection.callTool('quick', {})
+    const busy = connection.callTool('busy', {})
+    await expect(connection.callTool('hang', {}, { timeoutMs: 50 })).rejects.toThrow('within')
+    expect(await busy).toEqual({ content: [] })
+    await allEnded(pids())
+    expect(await connection.callTool('quick', {})).toEqual({ content: [] })
+    expect(pids()).toHaveLength(2)
+  })
+
+  it('passes a JSON-RPC error through whole, less its secrets', async () => {
+    const message = `Bad arguments:\n${'- a field is wrong\n'.repeat(100)}`
+    const error = { code: -32602, message, data: { login: 'hunter2' } }
+    const { address } = scriptedServer(
+      `() => console.log(JSON.stringify({ jsonrpc: '2.0', id, error: ${JSON.stringify(error)} }))`,
+    )
+    const connection = connectTo({ ...address, secrets: new Map([['hunter2', '[password]']]) })
+    await expect(connection.callTool('a', {})).rejects.toThrow(`${message}\n{"login":"[password]"}`)
   })
 
   it('ends a server that hides behind a launcher and ignores requests to stop', async () => {

@@ -2,7 +2,7 @@ import { homedir } from 'node:os'
 import { basename, resolve, sep } from 'node:path'
 import { ToolsiftError } from '../../common/errors.js'
 import type { McpAddress } from '../../upstream/address.js'
-import type { Secrets } from '../../upstream/secrets.js'
+import { namesACredential, type Secrets } from '../../upstream/secrets.js'
 import type { Variables } from '../options.js'
 import type { Source } from './config.js'
 import type { HeadersFor } from './schema.js'
@@ -82,7 +82,9 @@ export async function resolveSource(
       : await fillEach(source.headers)
   const env = await fillEach(source.env)
   for (const [name, value] of Object.entries({ ...env, ...headers })) {
-    if (namesASecret(name) && !secrets.has(value)) secrets.set(value, `[${name}]`)
+    const label = secrets.get(value)
+    const saysMore = label ? namesACredential(name) && !namesACredential(label) : namesASecret(name)
+    if (saysMore) secrets.set(value, `[${name}]`)
   }
   return {
     ...source,

@@ -3,12 +3,7 @@ import { LIMITS } from '../../common/limits.js'
 import { untilAborted, withDeadline } from '../../upstream/abort.js'
 import type { McpAddress } from '../../upstream/address.js'
 import { download } from '../../upstream/download.js'
-import {
-  redactor,
-  type Secrets,
-  UNMISTAKABLE_LENGTH,
-  upstreamError,
-} from '../../upstream/secrets.js'
+import { type Secrets, upstreamError } from '../../upstream/secrets.js'
 import { uniqueTools } from '../catalog.js'
 import type { Source } from '../config/config.js'
 import { mcpAddressOf, type ResolvedSource, resolveSource } from '../config/resolve-source.js'
@@ -18,11 +13,9 @@ import type { CatalogOptions } from '../options.js'
 import { parseDocuments } from '../parse.js'
 import { isOpenApi, readContents } from '../read-contents.js'
 import { type Listing, nameLiveTools, withoutPrivileges } from './listing.js'
+import { withoutSecrets } from './without-secrets.js'
 
 const DEFAULT_TIMEOUT_SECONDS = 30
-/** What a reader sees and a call does not depend on, so that short secrets can be hidden there too. */
-const PROSE_KEYS = ['description', 'title', 'default', 'example', 'summary']
-const SHORTEST_SECRET_IN_PROSE = 6
 
 /** Asks a live source for its tools. No secret is in them, or in the error. */
 export async function listSource(
@@ -41,7 +34,10 @@ export async function listSource(
       fetching = fetchDocuments(resolved, timeoutMs, signal)
       return fetching
     })
-    return await checkListing(source, documents.map(withoutSecrets(secrets)))
+    return await checkListing(
+      source,
+      documents.map((it) => withoutSecrets(it, secrets)),
+    )
   } catch (error) {
     // It ends once the server's processes have.
     await fetching?.catch(() => {})
@@ -85,19 +81,6 @@ async function listOverMcp(address: McpAddress, timeoutMs: number, signal: Abort
 function documentOf(value: unknown): Document {
   checkShape(value, 'its list of tools', 'invalid_catalog', LIMITS.catalogFileBytes)
   return { value, locate: (path) => `its list${path.map((step) => `[${step}]`).join('')}` }
-}
-
-/** A server may repeat what it was given, such as a connection string in a description. */
-function withoutSecrets(secrets: Secrets): (document: Document) => Document {
-  if (secrets.size === 0) return (document) => document
-  const inProse = redactor(secrets, SHORTEST_SECRET_IN_PROSE)
-  const anywhere = redactor(secrets, UNMISTAKABLE_LENGTH)
-  const hide = (key: string, value: unknown) =>
-    typeof value === 'string' && PROSE_KEYS.includes(key) ? inProse(value) : value
-  return ({ value, locate }) => ({
-    value: JSON.parse(anywhere(JSON.stringify(value, hide))),
-    locate,
-  })
 }
 
 async function checkListing(source: Source, documents: Document[]): Promise<Listing> {

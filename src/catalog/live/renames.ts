@@ -36,7 +36,7 @@ export function findRename(
     const held = new Set(protectionsOf(added))
     for (const [protection, gone] of lost) {
       if (held.has(protection)) continue
-      return `${gone.name}, which was ${protection}, is gone, and the new ${added.name} is not. If that is a rename, update the config; if not, run again with --accept`
+      return `${gone.name}, which was ${protection}, is gone, and the new ${added.name} is not. If that is a rename, protect the new name in the config. If not, give --accept to build or pull; elsewhere, make any edit to the overlays`
     }
   }
   return undefined
