@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { readConfig } from '../../src/catalog/config/read.js'
 import { resolveSource } from '../../src/catalog/config/resolve-source.js'
-import { toolsift } from '../support/cli.js'
+import { BIN, toolsift } from '../support/cli.js'
 import { folderWith } from '../support/files.js'
 
 const read = (...path) => readFileSync(join(...path), 'utf8')
@@ -89,7 +89,8 @@ it('moves an editor’s servers without their secrets, and prints the entry to p
     { type: 'sse', url: 'https://example.com/sse' },
   ])
   expect(result.json().toolsift).toMatchObject({
-    args: ['-y', 'toolsift', 'mcp', '--config', join(realpathSync(cwd), 'toolsift.yaml')],
+    command: process.execPath,
+    args: [realpathSync(BIN), 'mcp', '--config', join(realpathSync(cwd), 'toolsift.yaml')],
     env: { HUB_TOKEN: '<copy from hub: env.HUB_TOKEN>', MY_KEY: '${input:my-key}', T: '${env:T}' },
   })
 })

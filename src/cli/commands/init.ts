@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import { CONFIG_NAMES } from '../../catalog/config/names.js'
@@ -32,8 +33,9 @@ async function run({ config, from }: Options): Promise<void> {
   note(`In ${from}, put this entry in place of those servers:\n`)
   printJson({
     toolsift: {
-      command: 'npx',
-      args: ['-y', 'toolsift', 'mcp', '--config', resolve(config)],
+      // This very install. From an editor's folder, `npx` would download whatever has the name.
+      command: process.execPath,
+      args: [realpathSync(process.argv[1]!), 'mcp', '--config', resolve(config)],
       ...(variables.size > 0 && { env: Object.fromEntries(variables) }),
     },
   })
