@@ -10,7 +10,7 @@ type Names = Pick<NamedTool, 'name' | 'originalName' | 'source'>
  */
 export function matchesAny(patterns: readonly string[]): (tool: Names) => boolean {
   if (patterns.length === 0) return () => false
-  const lowered = patterns.map((pattern) => pattern.toLowerCase())
+  const lowered = patterns.map(fold)
   const exact = new Set(lowered.filter((pattern) => !pattern.includes('*')))
   const wild = lowered.filter((pattern) => !exact.has(pattern)).map((text) => text.split(/\*+/))
   const matches = (name: string) => exact.has(name) || wild.some((parts) => fits(parts, name))
@@ -29,7 +29,7 @@ export function findByPattern(tools: readonly Names[]): (pattern: string) => num
     return byName
   })
   return (pattern) => {
-    const parts = pattern.toLowerCase().split(/\*+/)
+    const parts = fold(pattern).split(/\*+/)
     if (parts.length === 1) return positions().get(parts[0]!) ?? []
     const found = new Set<number>()
     for (const [name, holders] of positions()) {
@@ -41,13 +41,18 @@ export function findByPattern(tools: readonly Names[]): (pattern: string) => num
 
 /** Whether a pattern could match a tool of this source, whatever its tools are called. */
 export function mayMatchSource(pattern: string, source: string): boolean {
-  const [start = '', ...rest] = pattern.toLowerCase().split('*')
-  const name = source.toLowerCase()
+  const [start = '', ...rest] = fold(pattern).split('*')
+  const name = fold(source)
   return startsWithSource(`${start}*`, name) || (rest.length > 0 && name.startsWith(start))
 }
 
 function namesOf(tool: Names): string[] {
-  return [tool.name.toLowerCase(), qualifiedName(tool).toLowerCase()]
+  return [tool.name.toLowerCase(), fold(qualifiedName(tool))]
+}
+
+/** An accent may be saved in two ways, and a capital sigma has two lower cases. */
+function fold(text: string): string {
+  return text.normalize().toLowerCase().replaceAll('ς', 'σ')
 }
 
 // No regular expression: one made from `*a*a*a*…` would backtrack without end.

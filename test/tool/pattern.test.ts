@@ -10,6 +10,8 @@ it.each([
   ['api__users.list', 'api', 'users.list', true],
   ['api__users.list', 'api', 'users_list', false],
   ['*_purge', 'api', `${'long_'.repeat(20)}purge`, true],
+  ['*caf\u00e9*', 'menu', 'list_cafe\u0301s', true],
+  ['ΟΔΟΣ*', undefined, 'ΟΔΟΣΑ', true],
   ['ab*ba', undefined, 'aba', false],
   [`${'*a'.repeat(40)}b`, undefined, 'a'.repeat(400), false],
 ])('tries %s on source %s and name %s', (pattern, source, name, expected) => {
