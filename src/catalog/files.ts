@@ -5,6 +5,7 @@ import { LIMITS } from '../common/limits.js'
 import { PULLED_FOLDER } from './config/names.js'
 import type { Document } from './document.js'
 import { parseDocuments } from './parse.js'
+import type { ParseOptions } from './parse-yaml.js'
 
 export interface CatalogFile {
   path: string
@@ -33,14 +34,14 @@ export async function findCatalogFiles(path: string): Promise<CatalogFile[]> {
   )
 }
 
-export async function readDocuments(path: string): Promise<Document[]> {
+export async function readDocuments(path: string, options?: ParseOptions): Promise<Document[]> {
   if ((await explained(path, stat(path))).size > LIMITS.catalogFileBytes) {
     throw new ToolsiftError(
       'invalid_catalog',
       `${path} is larger than the limit of ${LIMITS.catalogFileBytes / 2 ** 20} MB.`,
     )
   }
-  return parseDocuments(await explained(path, readFile(path)), path)
+  return parseDocuments(await explained(path, readFile(path)), path, options)
 }
 
 async function filesIn(folder: string, visited: Set<string>): Promise<string[]> {

@@ -1,15 +1,18 @@
 import { realpath } from 'node:fs/promises'
 import { isAbsolute, join } from 'node:path'
+import { ToolsiftError } from '../common/errors.js'
 import { nameTool } from '../tool/name.js'
 import type { PlacedTool } from './catalog.js'
 import type { Config, Source } from './config/config.js'
 import { type CatalogFile, explained, findCatalogFiles, readDocuments } from './files.js'
 import { type Contents, isOpenApi, readContents } from './read-contents.js'
+import { OtherKindOfFile } from './tool-lists.js'
 
 export interface LocalCatalog {
   tools: PlacedTool[]
   /** Every file that was read, `$ref`ed ones included. */
   files: string[]
+  /** The server that each one-file source's OpenAPI document names. */
   baseUrls: Map<string, string>
   warnings: string[]
 }
@@ -42,7 +45,7 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
   const local: LocalCatalog = { tools: [], files: fragments, baseUrls: new Map(), warnings: [] }
   for (const { file, isApi, contents, fault } of read) {
     if (realFragments.has(file.real) && !isApi) continue
-    if (!contents) throw fault
+    if (!contents) throw file.source ? metInFolder(fault) : fault
     const { owner } = file
     for (const { tool, place } of contents.tools) {
       const source = owner?.name ?? (tool.source || file.source)
@@ -50,8 +53,8 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
       named.imported = true
       local.tools.push({ tool: named, place })
     }
-    const source = owner?.name ?? file.source
-    if (source && contents.baseUrl) local.baseUrls.set(source, contents.baseUrl)
+    // A folder's documents may name several servers, and one's request must not go to another's.
+    if (owner && !file.source && contents.baseUrl) local.baseUrls.set(owner.name, contents.baseUrl)
     local.files.push(file.path)
     local.warnings.push(...contents.warnings)
   }
@@ -89,6 +92,14 @@ async function findFiles(paths: readonly string[], config: Config): Promise<Want
   return [...owned.flat(), ...loose.flat().filter(({ real }) => !claimed.has(real))].filter(
     ({ real, owner }) => real !== configFile && !owner?.disabled,
   )
+}
+
+/** Such a file is never passed over, since it may be a catalog with a mistake in it. */
+function metInFolder(fault: unknown): unknown {
+  if (!(fault instanceof OtherKindOfFile)) return fault
+  const advice =
+    'Every JSON or YAML file in a catalog’s folder is read, so keep this one elsewhere.'
+  return new ToolsiftError('invalid_catalog', `${fault.message} ${advice}`)
 }
 
 const realPathOf = (path: string) => explained(path, realpath(path))

@@ -1,4 +1,4 @@
-import { findNodeAtLocation, parseTree, printParseErrorCode, visit } from 'jsonc-parser'
+import { type Node, parseTree, printParseErrorCode, visit } from 'jsonc-parser'
 import stripJsonComments from 'strip-json-comments'
 import { ToolsiftError } from '../common/errors.js'
 import { tooDeep } from '../common/json.js'
@@ -68,7 +68,20 @@ function documentOf(value: unknown, text: string, file: string, firstLine = 1): 
 function locatorOf(text: string, file: string, firstLine: number): Document['locate'] {
   const root = parseTree(text, [], LENIENT)
   const positionOf = positionsIn(text, file, firstLine)
-  return (path) => positionOf((root && findNodeAtLocation(root, [...path]))?.offset ?? 0)
+  // The parser's own look-up scans an object's keys, and lint asks about every path of a spec.
+  const members = new Map<Node, Map<unknown, Node | undefined>>()
+  const inside = (node: Node, step: string | number) => {
+    if (node.type !== 'object') return node.children?.[Number(step)]
+    if (!members.has(node)) {
+      const pairs = node.children!.map(
+        ({ children: [key, value] = [] }) => [key?.value, value] as const,
+      )
+      members.set(node, new Map(pairs))
+    }
+    return members.get(node)!.get(step)
+  }
+  return (path) =>
+    positionOf(path.reduce((node, step) => node && inside(node, step), root)?.offset ?? 0)
 }
 
 /** `JSON.parse` does not always say where it failed. This slower parser does. */

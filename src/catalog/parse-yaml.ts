@@ -1,9 +1,12 @@
 import {
   CORE_SCHEMA,
   EVENT_ID,
+  floatCoreTag,
   getScalarValue,
+  intCoreTag,
   loadAll,
   mergeTag,
+  NOT_RESOLVED,
   parseEvents,
   YAMLException,
 } from 'js-yaml'
@@ -13,13 +16,26 @@ import { lazy } from '../common/once.js'
 import { type Document, type JsonPath, positionsIn } from './document.js'
 
 const OPTIONS = { schema: CORE_SCHEMA.withTags(mergeTag), maxDepth: LIMITS.nesting + 1 }
+const EXACT_NUMBERS = [intCoreTag, floatCoreTag].map((tag) => ({
+  ...tag,
+  resolve: (...args: Parameters<typeof tag.resolve>) => {
+    const number = tag.resolve(...args)
+    return String(number) === args[0] ? number : NOT_RESOLVED
+  },
+}))
+
+export interface ParseOptions {
+  /** Keeps as text what a number would change, such as `1.10`, `007` or a long id. Default: false. */
+  exactNumbers?: boolean
+}
 
 /** Reads every document of a YAML file. */
-export function parseYaml(text: string, file: string): Document[] {
+export function parseYaml(text: string, file: string, { exactNumbers }: ParseOptions): Document[] {
+  const schema = exactNumbers ? OPTIONS.schema.withTags(EXACT_NUMBERS) : OPTIONS.schema
   const positionOf = positionsIn(text, file)
   const outline = lazy(() => outlineOf(text))
   try {
-    return loadAll(text, OPTIONS).flatMap((value, number) => {
+    return loadAll(text, { ...OPTIONS, schema }).flatMap((value, number) => {
       const locate = (path: JsonPath) => positionOf(offsetOf(outline(), [number, 0, ...path]))
       return value === null || value === undefined ? [] : [{ value, locate }]
     })

@@ -3,6 +3,7 @@ import { checkShape } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
 import type { Document } from './document.js'
 import { parseJson } from './parse-json.js'
+import type { ParseOptions } from './parse-yaml.js'
 
 const STARTS_AS_JSON = /^\s*(?:[[{]|\/[/*])/
 const YAML_NAME = /\.ya?ml$/i
@@ -11,9 +12,13 @@ const ALIAS_GROWTH = 20
 const ALIAS_ALLOWANCE = 5_000_000
 
 /** Reads JSON, JSON with comments, JSON Lines or YAML, whichever the content is. */
-export async function parseDocuments(bytes: Uint8Array, file: string): Promise<Document[]> {
+export async function parseDocuments(
+  bytes: Uint8Array,
+  file: string,
+  options: ParseOptions = {},
+): Promise<Document[]> {
   const text = decode(bytes, file)
-  const documents = await parse(text, file)
+  const documents = await parse(text, file, options)
   if (documents.length === 0) throw new ToolsiftError('invalid_catalog', `${file} is empty.`)
   const mostCharacters = Math.min(
     LIMITS.catalogFileBytes,
@@ -29,7 +34,7 @@ export async function parseDocuments(bytes: Uint8Array, file: string): Promise<D
   return documents
 }
 
-async function parse(text: string, file: string): Promise<Document[]> {
+async function parse(text: string, file: string, options: ParseOptions): Promise<Document[]> {
   if (STARTS_AS_JSON.test(text)) {
     try {
       return parseJson(text, file)
@@ -39,7 +44,7 @@ async function parse(text: string, file: string): Promise<Document[]> {
     }
   }
   const { parseYaml } = await import('./parse-yaml.js')
-  return parseYaml(text, file)
+  return parseYaml(text, file, options)
 }
 
 function decode(bytes: Uint8Array, file: string): string {
@@ -48,7 +53,7 @@ function decode(bytes: Uint8Array, file: string): string {
   } catch (cause) {
     throw new ToolsiftError(
       'invalid_catalog',
-      `${file} is not UTF-8 text. Save it with the UTF-8 encoding.`,
+      `${file} is not UTF-8 text. Save it as UTF-8; in Windows PowerShell, with "Out-File -Encoding utf8".`,
       { cause },
     )
   }

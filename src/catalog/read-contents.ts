@@ -8,7 +8,7 @@ import { entriesOf } from './tool-lists.js'
 /** What one file or reply holds. Its tools are checked, and not yet named. */
 export interface Contents {
   tools: PlacedTool<Tool>[]
-  /** The server that an OpenAPI document names. */
+  /** The server that its OpenAPI documents name, if they agree. */
   baseUrl?: string
   /** The files that its `$ref`s read. */
   fragments: string[]
@@ -26,13 +26,14 @@ export async function readContents(
   root?: string,
 ): Promise<Contents> {
   const contents: Contents = { tools: [], fragments: [], warnings: [] }
+  const servers = new Set<string | undefined>()
   let skipped = 0
   for (const document of documents) {
     if (isOpenApi(document)) {
       const { toolsFromOpenApi } = await import('./openapi/index.js')
       const { tools, baseUrl, files, warnings } = await toolsFromOpenApi(document, { file, root })
       contents.tools = contents.tools.concat(tools)
-      contents.baseUrl ??= baseUrl
+      servers.add(baseUrl)
       contents.fragments.push(...files)
       contents.warnings.push(...warnings)
       continue
@@ -46,6 +47,7 @@ export async function readContents(
       else skipped++
     }
   }
+  if (servers.size === 1) contents.baseUrl = [...servers][0]
   if (skipped > 0) {
     contents.warnings.push(
       `${file}: skipped ${skipped} of the provider's own entries, such as hosted tools.`,

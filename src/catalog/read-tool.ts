@@ -63,7 +63,7 @@ const toolSchema = z.object({
 export const TOOL_KEYS = Object.keys(toolSchema.shape)
 
 /** Unknown keys are dropped, so a near miss of `scopes` would leave a tool open to everyone. */
-const MISSPELT_SCOPES = /^(?!scopes$)[Ss][Cc][Oo][Pp][Ee][Ss]?$/
+export const MISSPELT_SCOPES = /^(?!scopes$)[Ss][Cc][Oo][Pp][Ee][Ss]?$/
 
 /**
  * Checks one tool in any provider's shape. Undefined for an entry that the provider itself runs or
@@ -76,6 +76,7 @@ export function readTool(entry: unknown, place: () => string): Tool | undefined 
 
   const inner = [entry.function, entry.toolSpec].find(isObject)
   const given: JsonObject = { ...entry, ...inner }
+  if (inner) given.scopes = scopesOf(entry, inner)
   for (const key in given) {
     if (isBlank(given[key])) delete given[key]
     else if (MISSPELT_SCOPES.test(key)) throw fault(`write "scopes", not "${key}"`)
@@ -88,6 +89,11 @@ export function readTool(entry: unknown, place: () => string): Tool | undefined 
   return validate(toolSchema, given, 'invalid_catalog', where)
 }
 
+/** Scopes add up, so that an inner list cannot lift an outer one. */
+export function scopesOf(...holders: JsonObject[]): unknown[] {
+  return [...new Set(holders.flatMap(({ scopes }) => scopes ?? []))]
+}
+
 function isBlank(value: unknown): boolean {
   return value === null || value === undefined || (Array.isArray(value) && value.length === 0)
 }
@@ -96,9 +102,10 @@ function isProviderEntry(entry: JsonObject): boolean {
   if (SCHEMA_KEYS.some((key) => key in entry) || 'description' in entry || 'function' in entry)
     return false
   if (typeof entry.type === 'string') return entry.type !== 'function' && entry.type !== 'custom'
-  const [only, ...others] = Object.keys(entry)
+  const [only, ...others] = Object.keys(entry).filter((key) => !TOOL_KEYS.includes(key))
   return (
     others.length === 0 &&
+    !('name' in entry) &&
     /^(cachePoint|systemTool|google_?[sSmM]|code_?[eE]|url_?[cC]|file_?[sS]|retrieval$)/.test(
       only ?? '',
     )

@@ -1,13 +1,16 @@
 import { ToolsiftError } from '../common/errors.js'
 import { isObject, type JsonObject } from '../common/json.js'
 import type { Document, JsonPath } from './document.js'
-import { SCHEMA_KEYS, TOOL_KEYS } from './read-tool.js'
+import { MISSPELT_SCOPES, SCHEMA_KEYS, scopesOf, TOOL_KEYS } from './read-tool.js'
 
 /** What stands where a tool should, not yet checked. */
 export interface Entry {
   value: unknown
   path: JsonPath
 }
+
+/** A file that is well formed, but something other than a catalog. */
+export class OtherKindOfFile extends ToolsiftError {}
 
 /** Keys that hold a list of tools: MCP's and most requests', OpenAI's older one, and Gemini's. */
 const LIST_KEYS = ['tools', 'functions', 'functionDeclarations', 'function_declarations']
@@ -17,15 +20,10 @@ const ENVELOPE_KEYS = ['result', 'toolConfig']
 /** Finds the tools in any provider's list, request or reply. */
 export function entriesOf(document: Document): Entry[] {
   const { value } = document
-  if (isObject(value) && isConfig(value)) {
-    const message = `${document.locate([])}: this is not a list of tools. If it is a config, name it with --config.`
-    throw new ToolsiftError('invalid_catalog', message)
-  }
-  if (!Array.isArray(value) && !(isObject(value) && (innerKey(value) || isOneTool(value)))) {
-    const message = `${document.locate([])}: this is not a list of tools. ${whatItIs(value)}`
-    throw new ToolsiftError('invalid_catalog', message)
-  }
-  return unwrap(value, [], document)
+  const other = otherKindOf(value)
+  if (!other) return unwrap(value, [], document)
+  const message = `${document.locate([])}: this is not a list of tools. ${other}`
+  throw new OtherKindOfFile('invalid_catalog', message)
 }
 
 function unwrap(value: unknown, path: JsonPath, document: Document): Entry[] {
@@ -33,29 +31,29 @@ function unwrap(value: unknown, path: JsonPath, document: Document): Entry[] {
   const key = isObject(value) && innerKey(value)
   if (!key) return [{ value, path }]
   if (LIST_KEYS.includes(key) && !Array.isArray(value[key])) {
-    throw new ToolsiftError(
-      'invalid_catalog',
-      `${document.locate([...path, key])}: "${key}" must be a list.`,
-    )
+    throw fault(document, [...path, key], `"${key}" must be a list.`)
   }
+  const misspelt = Object.keys(value).find((it) => MISSPELT_SCOPES.test(it))
+  if (misspelt) throw fault(document, [...path, misspelt], `write "scopes", not "${misspelt}".`)
+
   // A named group, such as a server or an OpenAI namespace, is the source of its tools.
-  const group = [value.source, path.length > 0 && value.name].find(
+  const source = [value.source, path.length > 0 && value.name].find(
     (name) => typeof name === 'string',
   )
-  const inherited = {
-    ...(group && { source: group }),
-    ...('scopes' in value && { scopes: value.scopes }),
-  }
+  const inherit = (tool: JsonObject) => ({
+    ...tool,
+    source: tool.source || source,
+    scopes: scopesOf(value, tool),
+  })
   return unwrap(value[key], [...path, key], document).map((entry) =>
-    isObject(entry.value) ? { ...entry, value: inherit(entry.value, inherited) } : entry,
+    isObject(entry.value) && (source || value.scopes)
+      ? { ...entry, value: inherit(entry.value) }
+      : entry,
   )
 }
 
-function inherit(tool: JsonObject, group: JsonObject): JsonObject {
-  const scopes = [group.scopes, tool.scopes]
-    .flat()
-    .filter((scope) => scope !== undefined && scope !== null)
-  return { ...group, ...tool, scopes }
+function fault(document: Document, path: JsonPath, what: string): ToolsiftError {
+  return new ToolsiftError('invalid_catalog', `${document.locate(path)}: ${what}`)
 }
 
 function innerKey(value: JsonObject): string | undefined {
@@ -77,9 +75,14 @@ function isOneTool(value: JsonObject): boolean {
   return hasToolKey || (keys.length > 0 && keys.every((key) => TOOL_KEYS.includes(key)))
 }
 
-function whatItIs(value: unknown): string {
+/** What a document seems to be, unless it holds tools. */
+function otherKindOf(value: unknown): string | undefined {
+  if (Array.isArray(value)) return undefined
   if (!isObject(value))
     return 'Expected JSON, JSON Lines or YAML with an array of tools, {"tools": […]} or one tool.'
+  if (isConfig(value)) return 'If it is a config, name it with --config.'
+  if ('query' in value && 'tools' in value) return 'It holds labelled queries.'
+  if (innerKey(value) || isOneTool(value)) return undefined
   if (value.jsonrpc && value.error) return 'It is a JSON-RPC error reply.'
   const keys = Object.keys(value)
     .slice(0, 5)

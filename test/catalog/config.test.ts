@@ -16,6 +16,15 @@ const FILES = { 'ops/tools.json': named('restart_vm', 'list_vms') }
 const CLOUD = 'sources:\n  cloud: { path: ./ops/tools.json, scopes: staff }\n'
 
 describe('toolsift.yaml', () => {
+  it('gives a command its unquoted numbers as they are written', async () => {
+    const text = `sources:
+  s: { command: x, timeout: 2.0, args: [80, 1.10, 0x1F], env: { PIN: 007, ID: 1234567890123456789 } }`
+    const config = join(folderWith({ 'toolsift.yaml': text }), 'toolsift.yaml')
+    expect((await readConfig({ config })).sources).toMatchObject([
+      { timeout: 2, args: ['80', '1.10', '0x1F'], env: { PIN: '007', ID: '1234567890123456789' } },
+    ])
+  })
+
   it('applies overlays in file order, adding up their lists, and carries profiles', async () => {
     const catalog = await loadConfig(
       `${CLOUD}tools:

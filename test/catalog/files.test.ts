@@ -5,7 +5,7 @@ import { loadCatalog } from '../../src/catalog/load.js'
 import { LIMITS } from '../../src/common/limits.js'
 import { needsApproval } from '../../src/tool/tool.js'
 import { folderWith } from '../support/files.js'
-import { loadFile, named, namesIn, PETS_API } from './support.js'
+import { loadConfig, loadFile, named, namesIn, PETS_API } from './support.js'
 
 const schema = { type: 'object', properties: { city: { type: 'string' } } }
 const head = { name: 'forecast', description: 'Get the forecast.' }
@@ -78,6 +78,15 @@ describe('formats', () => {
     expect(tools).toMatchObject([{ name: 'crm__find', scopes: ['sales', 'eu'] }])
   })
 
+  it('keeps a group’s scopes on a wrapped tool that has its own, and skips its hosted tools', async () => {
+    const wrapped = (name, scopes) => ({ type: 'function', function: { name, scopes } })
+    const { tools } = await loadFile({
+      scopes: ['sales'],
+      tools: [wrapped('a', ['eu']), wrapped('b', null), { cachePoint: {} }],
+    })
+    expect(tools.map(({ scopes }) => scopes)).toEqual([['sales', 'eu'], ['sales']])
+  })
+
   it('asks approval for an imported tool unless it only reads or says otherwise', async () => {
     const { tools } = await loadFile([
       { name: 'a' },
@@ -115,9 +124,33 @@ describe('folders', () => {
       'a/list.json': { get: { operationId: 'listPets', parameters: [{ $ref: 'limit.json' }] } },
       'a/limit.json': { name: 'limit', in: 'query', schema: { type: 'integer' } },
     })
-    const loaded = await loadCatalog({ catalog })
-    expect(namesIn(loaded)).toEqual(['pets__listPets'])
-    expect(loaded.baseUrls.get('pets')).toBe('https://pets.example.com/v1')
+    expect(namesIn(await loadCatalog({ catalog }))).toEqual(['pets__listPets'])
+  })
+
+  it('knows a source’s server only if all its documents must have that one', async () => {
+    const vets = {
+      ...PETS_API,
+      servers: [{ url: 'https://vets.example.com' }],
+      paths: { '/vets': { get: {} } },
+    }
+    const { baseUrls } = await loadConfig(
+      { sources: { one: { path: 'one.json' }, two: { path: 'two.jsonl' }, all: { path: 'all' } } },
+      {
+        'one.json': PETS_API,
+        'two.jsonl': [PETS_API, vets].map((it) => JSON.stringify(it)).join('\n'),
+        'all/pets.json': PETS_API,
+        'all/vets.json': vets,
+      },
+    )
+    expect([...baseUrls]).toEqual([['one', 'https://pets.example.com/v1']])
+  })
+
+  it.each([
+    ['package.json', { name: 'app', version: '1' }, /package.json:1:1: .*"version".*elsewhere/],
+    ['queries.jsonl', '{"query": "q", "tools": []}', /labelled queries.*elsewhere/],
+  ])('says what to do about %s in the folder', async (name, content, message) => {
+    const catalog = folderWith({ 'a.json': named('a'), [name]: content })
+    await expect(loadCatalog({ catalog })).rejects.toThrow(message)
   })
 
   it.each([
@@ -162,6 +195,7 @@ describe('faults', () => {
       [{ name: 'a', inputSchema: 'x' }],
       /tool "a": inputSchema: must be a JSON Schema/,
     ],
+    ['a group’s misspelt scopes', { scope: 'x', tools: [mcp] }, /write "scopes", not "scope"/],
     ['misspelt scopes', [{ name: 'a', Scope: ['x'] }], /write "scopes", not "Scope"/],
     [
       'twins',

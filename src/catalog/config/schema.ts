@@ -39,8 +39,8 @@ const sourceFields = z.strictObject({
   cwd: label.describe('The command’s working folder. Default: the config’s.').optional(),
   scopes: labels.describe('A caller must hold all of these to see its tools.').optional(),
   prefix: flag.describe('Whether tools’ names start with the source. Default: true.').optional(),
-  timeout: z
-    .number()
+  timeout: z.coerce
+    .number<number>('must be a number of seconds')
     .positive()
     .max(900)
     .describe('Seconds to wait for its tools. Default: 30.')
