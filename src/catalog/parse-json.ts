@@ -14,7 +14,8 @@ export function parseJson(text: string, file: string): Document[] {
   if (whole !== undefined) return [documentOf(whole, text, file)]
 
   const lines = text
-    .split(/\r\n?|\n/)
+    // Files that were joined keep their byte-order marks.
+    .split(/(?:\r\n?|\n)\ufeff?/)
     .map((line, i) => ({ line, number: i + 1 }))
     .filter(({ line }) => !BLANK_OR_COMMENT.test(line))
   const [first = '', second = ''] = lines.slice(0, 2).map(({ line }) => line)

@@ -30,3 +30,8 @@ export function claimName(wanted: string, taken: Set<string>): string {
   taken.add(name)
   return name
 }
+
+/** Text that YAML may have read as a number, such as a version or a port. */
+export function scalarOf(value: unknown): string {
+  return typeof value === 'number' ? String(value) : textOf(value)
+}

@@ -2,7 +2,7 @@ import { ToolsiftError } from '../../common/errors.js'
 import { isObject, type JsonObject } from '../../common/json.js'
 import { HTTP_METHODS, PLACEHOLDER } from '../../tool/http-operation.js'
 import type { Document } from '../document.js'
-import { listOf, objectOf, textOf } from './fields.js'
+import { listOf, objectOf, scalarOf, textOf } from './fields.js'
 import type { References } from './references.js'
 
 export interface Operation {
@@ -20,8 +20,7 @@ export interface Operation {
 export function specOf(document: Document): JsonObject {
   const spec = objectOf(document.value)
   const key = 'openapi' in spec ? 'openapi' : 'swagger'
-  // Unquoted, YAML reads `2.0` as the number 2.
-  if (/^[23](\.|$)/.test(String(spec[key]).trim())) return spec
+  if (/^[23](\.|$)/.test(scalarOf(spec[key]))) return spec
   throw new ToolsiftError(
     'invalid_catalog',
     `${document.locate([key])}: "${key}" must be a version: OpenAPI 3.0 or 3.1, or Swagger 2.0.`,
@@ -51,7 +50,7 @@ export function baseUrlOf(spec: JsonObject): string | undefined {
   const servers = listOf(spec.servers).map((server) => {
     const { url, variables } = objectOf(server)
     return textOf(url).replace(PLACEHOLDER, (placeholder, name) =>
-      String(objectOf(objectOf(variables)[name]).default ?? placeholder),
+      scalarOf(objectOf(objectOf(variables)[name]).default ?? placeholder),
     )
   })
   if (textOf(spec.host)) {

@@ -6,7 +6,7 @@ import {
   type HttpStyle,
   PLACEHOLDER,
 } from '../../tool/http-operation.js'
-import { listOf, objectOf, textOf } from './fields.js'
+import { listOf, objectOf, scalarOf, textOf } from './fields.js'
 import type { Operation } from './operations.js'
 import type { References } from './references.js'
 
@@ -33,8 +33,8 @@ export function declaredParameters({ item, fields }: Operation, references: Refe
   for (const written of [...listOf(item.parameters), ...listOf(fields.parameters)]) {
     const parameter = references.follow(written)
     if (!parameter) continue
-    const name = nameOf(parameter)
-    const key = `${parameter.in} ${parameter.in === 'header' ? name.toLowerCase() : name}`
+    const name = scalarOf(parameter.name)
+    const key = `${textOf(parameter.in)} ${parameter.in === 'header' ? name.toLowerCase() : name}`
     if (name || parameter.in === 'body') byPlace.set(key, parameter)
   }
   return [...byPlace.values()]
@@ -43,7 +43,9 @@ export function declaredParameters({ item, fields }: Operation, references: Refe
 /** The inputs outside the body. The path decides which of its own exist, whatever is declared. */
 export function parameterInputs(path: string, parameters: readonly JsonObject[]): Input[] {
   const placeholders = new Set([...path.matchAll(PLACEHOLDER)].map((match) => match[1]!))
-  const inPath = new Map(parameters.filter((it) => it.in === 'path').map((it) => [nameOf(it), it]))
+  const inPath = new Map(
+    parameters.filter((it) => it.in === 'path').map((it) => [scalarOf(it.name), it]),
+  )
   return PLACES.flatMap((place) => {
     const here =
       place === 'path'
@@ -60,7 +62,7 @@ export function inputOf(parameter: JsonObject, place: HttpArgument['in']): Input
   return {
     goes: {
       in: place,
-      name: nameOf(parameter),
+      name: scalarOf(parameter.name),
       ...(isJson ? { style: 'json' } : styleOf(parameter)),
     },
     // Swagger 2 writes a schema's keywords on the parameter itself.
@@ -78,8 +80,4 @@ export function styleOf(fields: JsonObject): Pick<HttpArgument, 'style' | 'explo
   }
   const style = HTTP_STYLES.find((known) => known === fields.style)
   return { ...(style && { style }), ...(typeof explode === 'boolean' && { explode }) }
-}
-
-function nameOf({ name }: JsonObject): string {
-  return typeof name === 'number' ? String(name) : textOf(name)
 }

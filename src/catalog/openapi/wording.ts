@@ -1,6 +1,6 @@
 import { textId } from '../../common/hash.js'
 import { PLACEHOLDER } from '../../tool/http-operation.js'
-import { cut, DESCRIPTION_LENGTH, listOf, textOf } from './fields.js'
+import { cut, DESCRIPTION_LENGTH, listOf, scalarOf, textOf } from './fields.js'
 import type { Operation } from './operations.js'
 
 const VERBS = new Map([
@@ -29,7 +29,7 @@ export function namesOf(operations: readonly Operation[]): string[] {
 }
 
 export function idOf({ fields: { operationId } }: Operation): string {
-  const id = typeof operationId === 'number' ? String(operationId) : textOf(operationId)
+  const id = scalarOf(operationId)
   return id.slice(0, NAME_LENGTH)
 }
 
