@@ -5,11 +5,11 @@ import { parametersOf, textOf } from './model.js'
 
 export { openModel } from './model.js'
 
-/** The plugin's default, `binary`, restores more slowly. */
-const FORMAT = 'json'
+/** The plugin's default. None of its other formats restores more quickly. */
+const FORMAT = 'binary'
 
 export async function open({ folder, restore, limit, readTools, embedTools, embedQueries }) {
-  const file = join(folder, 'orama.json')
+  const file = join(folder, 'orama.msp')
   const db = restore ? await restoreFromFile(FORMAT, file) : await build(readTools(), embedTools)
   return {
     async search(term) {

@@ -21,7 +21,7 @@ const text = (x: number, y: number, words: string, more = '') =>
   `<text ${at(x, y)} ${more}>${words}</text>`
 const line = (path: string) => `<path d="${path}" stroke="${INK}" stroke-opacity="0.25"/>`
 const mark = (system: System, x: number, y: number) =>
-  `<g ${at(x, y)} fill="${MARKS[system].colour}">${MARKS[system].shape}</g>`
+  `<g ${at(x, y)} fill="${MARKS[system].colour}" fill-opacity="0.85">${MARKS[system].shape}</g>`
 
 /** Recall against latency, with a panel for each of three catalogs. */
 export function drawChart(rows: readonly Searching[]): string {
@@ -39,7 +39,7 @@ export function drawChart(rows: readonly Searching[]): string {
     text(8, 20, title, 'font-size="16" font-weight="600"'),
     ...drawLegend(),
     ...panels,
-    `<text transform="translate(14 ${PANEL.top + PANEL.height / 2}) rotate(-90)" text-anchor="middle">Recall@5, %</text>`,
+    `<text transform="translate(14 ${PANEL.top + PANEL.height / 2}) rotate(-90)" text-anchor="middle">Recall@5, % (scales differ)</text>`,
     text(WIDTH / 2, HEIGHT - 10, 'Median uncached search, ms (log scale)', 'text-anchor="middle"'),
     '</svg>\n',
   ].join('\n')

@@ -19,7 +19,7 @@ export async function measureSearching(workload: Workload, systems: readonly Sys
   const running = new Map<System, Contender>()
   try {
     for (const system of systems) {
-      // At 100,000 tools the peers' files would pass the longest string that Node can hold.
+      // At 100,000 tools toolpick's file would pass the longest string that Node can hold.
       const isSaved = plan.isReal || OURS.includes(system)
       const settings = { ...files, restore: isSaved, reuseVectors: !isSaved }
       running.set(system, await startContender(system, settings))
