@@ -51,7 +51,7 @@ export const RANKING = {
   /** In a small catalog the nearest tool is less often near by chance, so less closeness will do. */
   smallCatalogCredit: 0.03,
   /** A long query's details pull it away from the tool that serves it, so less of a lead will do. */
-  lengthCredit: 0.04,
+  lengthCredit: 0.06,
 }
 
 /** The numbers that depend on what made the query's vector. */
@@ -66,6 +66,6 @@ export interface Calibration {
 
 export const MODEL_CALIBRATION: Calibration = {
   keywordWeight: 0.8,
-  noneBelow: 0.2,
-  weakBelow: 0.367,
+  noneBelow: 0.17,
+  weakBelow: 0.416,
 }

@@ -7,8 +7,8 @@ import type { Snapshot } from '../snapshot/open.js'
 import type { SharedVectors } from './shared-vectors.js'
 
 export interface QueryEncoder {
-  /** Each text's unit vector. */
-  encode(texts: string[], snapshot: Snapshot): Promise<Float32Array[]>
+  /** Each text's unit vector, for a search of the listed tools. */
+  encode(texts: string[], snapshot: Snapshot, list: Uint32Array): Promise<Float32Array[]>
   calibration: Calibration
   /** False only if the model is sure that it has never met the word. */
   isWord(word: string): Promise<boolean>

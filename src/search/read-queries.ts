@@ -52,6 +52,7 @@ export async function readQueries(
       encoder.encode(
         steps.map(({ gist }) => gist),
         snapshot,
+        list,
       ),
     )
     for (const vector of vectors) checkDimensions(snapshot.model, vector, snapshot.dimensions)

@@ -1,7 +1,7 @@
 import { ToolsiftError } from '../common/errors.js'
-import { findString } from '../common/string-table.js'
 import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
 import { rarityOf } from '../ranking/keyword-index.js'
+import { findTerm } from '../ranking/keywords.js'
 import { postingsAt } from '../ranking/postings.js'
 import type { Calibration } from '../ranking/settings.js'
 import { lengthOf } from '../ranking/vectors.js'
@@ -10,7 +10,7 @@ import type { Snapshot } from '../snapshot/open.js'
 import type { QueryEncoder } from './query-encoder.js'
 
 /** A sum of tokens lies further from every tool than the model's own vector does. */
-const TABLE_CALIBRATION: Calibration = { keywordWeight: 1, noneBelow: 0.17, weakBelow: 0.3 }
+const TABLE_CALIBRATION: Calibration = { keywordWeight: 1, noneBelow: 0.15, weakBelow: 0.35 }
 /** How much a word's rarity in the catalog counts. At 0 every word weighs the same. */
 const RARITY_POWER = 0.25
 /** A word's later pieces, such as its ending, mean less than its first. */
@@ -22,8 +22,9 @@ export function createTableEncoder(table: TokenTable): QueryEncoder {
   return {
     calibration: TABLE_CALIBRATION,
     isWord: async (word) => rowOf(table, word) >= 0,
-    async encode(texts, snapshot) {
-      if (snapshot.model === table.model) return texts.map((it) => sumTokens(it, table, snapshot))
+    async encode(texts, snapshot, list) {
+      if (snapshot.model === table.model)
+        return texts.map((it) => sumTokens(it, table, snapshot, list))
       const message = `The token table is for the model "${table.model}", and the snapshot for "${snapshot.model}".`
       throw new ToolsiftError('invalid_model', message)
     },
@@ -31,9 +32,14 @@ export function createTableEncoder(table: TokenTable): QueryEncoder {
 }
 
 /** All zeros if the table has no token of the text, which leaves the ranking to keywords. */
-function sumTokens(text: string, table: TokenTable, snapshot: Snapshot): Float32Array {
+function sumTokens(
+  text: string,
+  table: TokenTable,
+  snapshot: Snapshot,
+  list: Uint32Array,
+): Float32Array {
   const words = wordsIn(text, table)
-  const weights = words.map((word) => weightOf(word, snapshot))
+  const weights = words.map((word) => weightOf(word, snapshot, list))
   // "Who am I?" has only words that say nothing elsewhere.
   if (!weights.some(Boolean)) weights.fill(1)
 
@@ -60,10 +66,10 @@ function wordsIn(text: string, table: TokenTable): string[] {
   return words
 }
 
-function weightOf(word: string, { keywords, toolCount }: Snapshot): number {
+function weightOf(word: string, { keywords, toolCount }: Snapshot, list: Uint32Array): number {
   const [term] = termsOfRun(word)
   if (term === undefined || NUMBER.test(word)) return 0
-  const holders = postingsAt(keywords.byTerm, findString(keywords.terms, term))
+  const holders = postingsAt(keywords.byTerm, findTerm(keywords, term, list))
   return rarityOf(holders.length, toolCount) ** RARITY_POWER
 }
 
