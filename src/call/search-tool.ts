@@ -33,7 +33,9 @@ export function queriesIn(query: unknown): unknown[] {
 
 /** Whether a search that found nothing might have found something, were all of it working. */
 export function isInconclusive(degraded: readonly string[] = []): boolean {
-  return degraded.includes('model_unavailable') || degraded.includes('snapshot_stale')
+  return degraded.some((reason) =>
+    ['model_unavailable', 'snapshot_stale', 'catalog_incomplete'].includes(reason),
+  )
 }
 
 export const OUTAGE =

@@ -4,7 +4,7 @@ import { messageOf, ToolsiftError } from '../common/errors.js'
 import { checkShape, isObject, type JsonObject } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
 
-export const limitBody: MiddlewareHandler = bodyLimit({
+const countBody = bodyLimit({
   maxSize: LIMITS.requestBytes,
   onError() {
     throw new ToolsiftError(
@@ -13,6 +13,12 @@ export const limitBody: MiddlewareHandler = bodyLimit({
     )
   },
 })
+
+/** A body of a stated, allowed length is left untouched, which lets Node's adapter skip web streams. */
+export const limitBody: MiddlewareHandler = (c, next) => {
+  const stated = c.req.header('transfer-encoding') ? undefined : c.req.header('content-length')
+  return Number(stated) <= LIMITS.requestBytes ? next() : countBody(c, next)
+}
 
 /** The body as a JSON object, whatever its content type says. The service checks the fields. */
 export async function readBody<Request>(c: Context): Promise<Request> {

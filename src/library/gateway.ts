@@ -69,7 +69,7 @@ export async function openGateway(options: GatewayOptions): Promise<Gateway> {
     async served() {
       const { snapshot } = await catalog.index('whole')
       catalog.refresh().catch(onError)
-      return { snapshot, degraded: catalog.caveat()?.passing ? ['snapshot_stale'] : [] }
+      return { snapshot, degraded: catalog.caveat()?.passing ? ['catalog_incomplete'] : [] }
     },
     storedProfiles,
     encoder: createQueryEncoder(parts.embedder),

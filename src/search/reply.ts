@@ -10,6 +10,7 @@ export const DEGRADED = {
   model_unavailable: 'The model could not run, so keywords alone ranked the tools.',
   store_unavailable: 'The store cannot be read, so the answer may be out of date.',
   snapshot_stale: 'A newer snapshot has not loaded, so the one before it answered.',
+  catalog_incomplete: 'The catalog is still being indexed, so some tools are missing.',
   catalog_invalid: 'The catalog’s last edit did not build, so the version before it answered.',
 } as const
 

@@ -337,7 +337,7 @@ describe('toolsift mcp --port', () => {
     const url = new URL('/v1/search', stdout().match(/http\S+/)[0])
     await eventually(async () => {
       const response = await fetch(url, { method: 'POST', body: '{"query":"feed a pet"}' })
-      expect((await response.json()).degraded).toEqual(['snapshot_stale'])
+      expect((await response.json()).degraded).toEqual(['catalog_incomplete'])
     })
   })
 

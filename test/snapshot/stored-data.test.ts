@@ -17,7 +17,9 @@ describe('a store of format 1', () => {
     cpSync(fixture, folder, { recursive: true })
     const store = createFileStore(folder)
     const app = createApi({ store, embedder: model })
-    const [admin, member, revoked] = [keys.admin, keys.member, keys.revoked].map((key) => clientOf(app, key))
+    const [admin, member, revoked] = [keys.admin, keys.member, keys.revoked].map((key) =>
+      clientOf(app, key),
+    )
     return { store, admin, member, revoked }
   }
 
@@ -38,15 +40,23 @@ describe('a store of format 1', () => {
   it('keeps its keys, scopes and both kinds of profile', async () => {
     const { admin, member, revoked } = open()
     expect((await revoked('GET /v1/status')).status).toBe(401)
-    expect((await member('GET /v1/tools')).body.tools).toMatchObject([{ name: 'billing__refund_payment', approval: true }])
+    expect((await member('GET /v1/tools')).body.tools).toMatchObject([
+      { name: 'billing__refund_payment', approval: true },
+    ])
     expect((await member('GET /v1/tools?scope=none')).body.total).toBe(0)
-    expect(namesOf((await admin('GET /v1/tools?profile=outbound')).body)).toEqual(['mail__send_email'])
+    expect(namesOf((await admin('GET /v1/tools?profile=outbound')).body)).toEqual([
+      'mail__send_email',
+    ])
   })
 
   it('keeps its feedback, and a history to roll back through', async () => {
     const { admin } = open()
-    const meaning = async () => (await admin('POST /v1/why', { query: 'make the shopper whole', tool: 'refund_payment' })).body.queries[0].explain.meaning
-    expect((await admin('GET /v1/feedback')).body.tools).toMatchObject([{ name: 'billing__refund_payment', reports: 1 }])
+    const meaning = async () =>
+      (await admin('POST /v1/why', { query: 'make the shopper whole', tool: 'refund_payment' }))
+        .body.queries[0].explain.meaning
+    expect((await admin('GET /v1/feedback')).body.tools).toMatchObject([
+      { name: 'billing__refund_payment', reports: 1 },
+    ])
     const learnt = await meaning()
     expect((await admin('POST /v1/snapshots/rollback', {})).body.applied).toBe(true)
     expect(await meaning()).toBeLessThan(learnt - 0.1)
