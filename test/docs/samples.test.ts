@@ -3,6 +3,7 @@ import { symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
+import { STRICT } from '../install/consumer.js'
 import { folderWith } from '../support/files.js'
 import { CHECKOUT, PAGES } from './pages.js'
 
@@ -19,14 +20,7 @@ it('compiles every TypeScript sample against the built package’s types', () =>
     // A package can import itself by name, through its own `exports`.
     'package.json': manifest,
     'tsconfig.json': {
-      compilerOptions: {
-        module: 'nodenext',
-        target: 'es2023',
-        types: ['node'],
-        strict: true,
-        skipLibCheck: true,
-        noEmit: true,
-      },
+      compilerOptions: { ...STRICT, skipLibCheck: true },
       files: samples.map(([name]) => name),
     },
   })

@@ -7,17 +7,22 @@ export const ENTRY_POINTS = Object.keys(manifest.exports)
 const FOR_PEERS = ['ai-sdk', 'anthropic', 'openai', 'cdk'].map((name) => `toolsift/${name}`)
 export const WITHOUT_PEERS = ENTRY_POINTS.filter((name) => !FOR_PEERS.includes(name))
 
+/** A user's compiler options. */
+export const STRICT = {
+  module: 'nodenext',
+  target: 'es2023',
+  types: ['node'],
+  strict: true,
+  noEmit: true,
+}
+
 /** A strict project that imports the entry points, and checks their declarations too. */
 export const typedProject = (entryPoints: string[]) => ({
   'tsconfig.json': {
     compilerOptions: {
-      module: 'nodenext',
-      target: 'es2023',
-      types: ['node'],
-      strict: true,
+      ...STRICT,
       noUncheckedIndexedAccess: true,
       exactOptionalPropertyTypes: true,
-      noEmit: true,
     },
     files: ['typed.mts'],
   },
