@@ -1,5 +1,5 @@
 // The built Worker in workerd, against Cloudflare's limits. Linux only, with redis-server on PATH:
-//   npm run bench:edge [datasets]
+//   npm run bench:edge
 import { once } from 'node:events'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
@@ -7,41 +7,26 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { buildWorker } from '../functions/edge/build.js'
 import { inScratchFolder } from '../src/aws/archive.js'
 import { DEFAULT_MODEL, modelId } from '../src/embedding/manifest.js'
-import { createKey, createUpstashStore, publishCatalog, type ToolInput } from '../src/index.js'
+import { createKey, createUpstashStore, publishCatalog } from '../src/index.js'
 import { CHECK_EVERY_MS } from '../src/state/follow-record.js'
 import { type RunningWorker, startWorker } from '../test/edge/workerd.js'
 import { startUpstash } from '../test/support/redis.js'
+import { answerableIn, catalogOf } from './support/datasets.js'
+import { median } from './support/numbers.js'
 
-const [datasets = '../shared/datasets'] = process.argv.slice(2)
 const SIZES = [180, 10_000]
 const STARTS = 7
 const PUBLISHES = 3
 const SAMPLE_EVERY_MS = 10
 const EMPTY_WORKER = 'export default { fetch: () => new Response() }'
 
-const readLines = (set: string, file: string) =>
-  readFileSync(join(datasets, set, file), 'utf8')
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]!
-const queries: string[] = readLines('seal-tools', 'queries.jsonl').map(({ query }) => query)
+const queries = answerableIn('seal-tools').map(({ query }) => query)
 
 /** Size and speed do not depend on what the vectors mean. */
 const randomModel = {
   id: modelId(DEFAULT_MODEL),
   embed: (texts: string[]) =>
     texts.map(() => Float32Array.from({ length: 384 }, () => Math.random() - 0.5)),
-}
-
-/** Real tools, then renamed copies up to the size. */
-function catalogOf(size: number): ToolInput[] {
-  const sets = readdirSync(datasets).filter((name) => !name.includes('.'))
-  const real = sets.flatMap((set) => readLines(set, 'tools.jsonl'))
-  return Array.from({ length: size }, (_, i) => {
-    const tool = real[i % real.length]
-    return { ...tool, name: `${tool.name}_${i}` }
-  })
 }
 
 /** Samples what the limit applies to: the isolate's heap and buffers, garbage included. */

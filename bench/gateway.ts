@@ -6,6 +6,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Client } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
+import { quantile } from './support/numbers.js'
 
 const WARM_UP = 200
 const CALLS = 2000
@@ -59,9 +60,6 @@ async function timed(client: Client, request: Parameters<Client['callTool']>[0])
   if (result.isError) throw new Error(`The call failed: ${JSON.stringify(result)}`)
   return ms
 }
-
-const quantile = (times: number[], share: number) =>
-  times.toSorted((a, b) => a - b)[Math.floor(share * times.length)]!
 
 await (await startGateway('First start')).close()
 const gateway = await startGateway('Later start')
