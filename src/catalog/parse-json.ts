@@ -85,6 +85,28 @@ function locatorOf(text: string, file: string, firstLine: number): Document['loc
     positionOf(path.reduce((node, step) => node && inside(node, step), root)?.offset ?? 0)
 }
 
+/** `JSON.parse` keeps only the last of two equal keys, which could drop an access rule unseen. */
+export function refuseRepeatedKeys(text: string, file: string): void {
+  const open: Set<string>[] = []
+  visit(
+    text,
+    {
+      onObjectBegin: () => void open.push(new Set()),
+      onObjectEnd: () => void open.pop(),
+      onObjectProperty(key, offset) {
+        if (open.at(-1)!.has(key)) {
+          throw new ToolsiftError(
+            'invalid_catalog',
+            `${positionsIn(text, file)(offset)}: the key ${JSON.stringify(key)} is repeated. Merge the two.`,
+          )
+        }
+        open.at(-1)!.add(key)
+      },
+    },
+    LENIENT,
+  )
+}
+
 /** `JSON.parse` does not always say where it failed. This slower parser does. */
 function syntaxError(text: string, file: string, firstLine: number): ToolsiftError {
   const fault = (offset: number, what: string) =>

@@ -25,13 +25,13 @@ const EXACT_NUMBERS = [intCoreTag, floatCoreTag].map((tag) => ({
 }))
 
 export interface ParseOptions {
-  /** Keeps as text what a number would change, such as `1.10`, `007` or a long id. Default: false. */
-  exactNumbers?: boolean
+  /** Keeps numbers such as `1.10` as they are written, and refuses a repeated key in JSON. */
+  isConfig?: boolean
 }
 
 /** Reads every document of a YAML file. */
-export function parseYaml(text: string, file: string, { exactNumbers }: ParseOptions): Document[] {
-  const schema = exactNumbers ? OPTIONS.schema.withTags(EXACT_NUMBERS) : OPTIONS.schema
+export function parseYaml(text: string, file: string, { isConfig }: ParseOptions): Document[] {
+  const schema = isConfig ? OPTIONS.schema.withTags(EXACT_NUMBERS) : OPTIONS.schema
   const positionOf = positionsIn(text, file)
   const outline = lazy(() => outlineOf(text))
   try {

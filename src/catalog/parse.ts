@@ -2,7 +2,7 @@ import { ToolsiftError } from '../common/errors.js'
 import { checkShape } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
 import type { Document } from './document.js'
-import { parseJson } from './parse-json.js'
+import { parseJson, refuseRepeatedKeys } from './parse-json.js'
 import type { ParseOptions } from './parse-yaml.js'
 
 const STARTS_AS_JSON = /^\s*(?:[[{]|\/[/*])/
@@ -37,7 +37,9 @@ export async function parseDocuments(
 async function parse(text: string, file: string, options: ParseOptions): Promise<Document[]> {
   if (STARTS_AS_JSON.test(text)) {
     try {
-      return parseJson(text, file)
+      const documents = parseJson(text, file)
+      if (options.isConfig) refuseRepeatedKeys(text, file)
+      return documents
     } catch (error) {
       // YAML's flow style opens with a bracket too.
       if (!YAML_NAME.test(file)) throw error

@@ -1,7 +1,6 @@
-import { statSync } from 'node:fs'
 import { type Catalog, uniqueTools } from '../catalog/catalog.js'
 import type { Config, Source } from '../catalog/config/config.js'
-import { pathOf, readLocal } from '../catalog/local.js'
+import { readLocal } from '../catalog/local.js'
 import type { CatalogOptions } from '../catalog/options.js'
 import { planCatalog } from '../catalog/plan.js'
 
@@ -21,10 +20,6 @@ export async function readLocalConfig({
   const { config } = await planCatalog({ config: given, sources })
   const { tools, baseUrls, warnings } = await readLocal([], config)
   const enabled = config.sources.filter(({ disabled }) => !disabled)
-  for (const source of enabled) {
-    // A folder's documents may name several servers, and one's request must not go to another's.
-    if (source.path && statSync(pathOf(source)).isDirectory()) baseUrls.delete(source.name)
-  }
   return {
     config,
     sources: new Map(enabled.map((source) => [source.name, source])),

@@ -12,11 +12,13 @@ export function idLookups({ name, inputSchema }: Pick<Tool, 'name' | 'inputSchem
     // A bare id is of the thing that the tool's name ends with.
     const thing = found && (found[1] ?? /[A-Z]?[a-z]+$/.exec(name)?.[0])
     if (!thing) return []
-    const forms = [`${thing}s`, `${thing}es`, thing.replace(/y$/, 'ies'), thing]
-    return [
-      LOOKUP_VERBS.flatMap((verb) =>
-        [...new Set(forms)].flatMap((form) => [`${verb} ${form}`, `${form} ${verb}`]),
-      ),
-    ]
+    const plurals = [`${thing}s`, `${thing}es`, thing.replace(/y$/, 'ies')].filter(
+      (form) => form !== thing,
+    )
+    const names = LOOKUP_VERBS.flatMap((verb) =>
+      plurals.flatMap((form) => [`${verb} ${form}`, `${form} ${verb}`]),
+    )
+    // Not `order search`, which is as likely to search inside one order.
+    return [[...names, ...LOOKUP_VERBS.map((verb) => `${verb} ${thing}`), `${thing} list`]]
   })
 }

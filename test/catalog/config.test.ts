@@ -25,6 +25,14 @@ describe('toolsift.yaml', () => {
     ])
   })
 
+  it('refuses a repeated key in JSON, which would drop an overlay', async () => {
+    const text = '{"tools": {\n"*": {"scopes": ["ops"]},\n"*": {"aliases": ["x"]}}}'
+    const config = join(folderWith({ 'toolsift.json': text }), 'toolsift.json')
+    await expect(readConfig({ config })).rejects.toThrow(
+      'toolsift.json:3:1: the key "*" is repeated',
+    )
+  })
+
   it('applies overlays in file order, adding up their lists, and carries profiles', async () => {
     const catalog = await loadConfig(
       `${CLOUD}tools:

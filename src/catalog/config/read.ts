@@ -38,7 +38,7 @@ export async function readConfig({
 }
 
 async function readConfigFile(file: string): Promise<Config> {
-  const [document, second] = await readDocuments(file, { exactNumbers: true })
+  const [document, second] = await readDocuments(file, { isConfig: true })
   if (second) {
     const message = `${second.locate([])}: a config is one document, and this starts another.`
     throw new ToolsiftError('invalid_catalog', message)
