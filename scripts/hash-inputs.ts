@@ -12,7 +12,7 @@ export function hashInputs(): string {
   )
   const hash = createHash('sha256')
   for (const path of [...FILES, ...paths.sort()]) {
-    if (statSync(path, { throwIfNoEntry: false })?.isFile())
+    if (!path.endsWith('.generated.ts') && statSync(path, { throwIfNoEntry: false })?.isFile())
       hash.update(`${path}\0`).update(readFileSync(path))
   }
   return hash.digest('hex')

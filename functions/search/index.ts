@@ -15,7 +15,7 @@ const { settings, log, model, openStore } = lambdaSurroundings<SearchSettings>()
 const { jwt, storeCache, logQueries } = settings
 const hooksUrl = new URL('hooks.mjs', import.meta.url).href
 const hooks: AccessHooks = settings.hooks ? await import(hooksUrl) : {}
-const embedder = await createOnnxEmbedder({ model, threads: 1 })
+const embedder = await createOnnxEmbedder({ model, threads: 1, verify: false })
 
 const openApi = onceItSucceeds(async () =>
   createApi({

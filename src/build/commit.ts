@@ -24,7 +24,7 @@ export interface CommitOptions {
   /** The pointer as it was before the catalog was read. */
   seen: Pointer | undefined
   catalog: Catalog
-  /** From `inputsId`. */
+  /** Under a private pointer: identifies what was built. */
   inputs?: string
   /** Keeps catalogs uploaded before this time from being published. */
   heldSince?: string

@@ -1,11 +1,9 @@
 import type { Catalog } from '../catalog/catalog.js'
-import { type Bytes, encodeJson } from '../common/bytes.js'
+import type { Bytes } from '../common/bytes.js'
 import { contentId } from '../common/hash.js'
 import type { OnProgress } from '../common/progress.js'
-import { VERSION } from '../common/version.js'
 import type { Embedder } from '../embedding/embedder.js'
 import type { Queries } from '../ranking/learning.js'
-import { RANKING } from '../ranking/settings.js'
 import { weightedSum } from '../ranking/vectors.js'
 import { textOf } from '../snapshot/text-of.js'
 import { writeSnapshot } from '../snapshot/write.js'
@@ -47,15 +45,6 @@ export async function compile(
     usage: byToolNumber(usage, tools, vectors[0]?.values.length),
   })
   return { id: await contentId(bytes), bytes, embedded }
-}
-
-/** The same whenever `compile` would give the same snapshot, and far cheaper to work out. */
-export async function inputsId(
-  { tools, profiles, remembered }: Catalog,
-  usage: readonly Usage[],
-): Promise<string> {
-  const rememberedId = remembered && (await contentId(remembered))
-  return contentId(encodeJson([VERSION, RANKING, tools, [...profiles], usage, rememberedId]))
 }
 
 /** The usage of a tool that has left the catalog stays in the store, in case it comes back. */

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache'
 import { ID_LENGTH } from '../common/hash.js'
 import type { OnProgress } from '../common/progress.js'
 import { checkDimensions, type Embedder, embedTexts } from '../embedding/embedder.js'
-import { type ToolText, type VectorPart, vectorParts } from '../ranking/tool-text.js'
+import { type ToolText, VECTOR_RECIPE, type VectorPart, vectorParts } from '../ranking/tool-text.js'
 import { type Quantized, quantize, unit, weightedSum } from '../ranking/vectors.js'
 import type { VectorCache } from './vector-cache.js'
 
@@ -26,17 +26,27 @@ export async function embedTools(
   tools: readonly ToolText[],
   options: EmbedOptions,
 ): Promise<{ vectors: Quantized[]; embedded: number }> {
-  const parts = tools.map(vectorParts)
-  const ids = parts.map((own, tool) => vectorId(own, tools[tool]!))
+  const ids = tools.map(vectorId)
   const known = await options.cache.find(new Set(ids))
-  const missing = ids.flatMap((id, tool) => (known.has(id) ? [] : [[id, parts[tool]!] as const]))
+  const missing = ids.flatMap((id, tool) =>
+    known.has(id) ? [] : [[id, vectorParts(tools[tool]!)] as const],
+  )
   await embedMissing([...new Map(missing)], known, options)
   return { vectors: ids.map((id) => known.get(id)!), embedded: missing.length }
 }
 
-/** Covers the whole description, so that any edit of it counts as a change. Node's hash is the quickest. */
-function vectorId(parts: readonly VectorPart[], { description }: ToolText): string {
-  return hash('sha256', JSON.stringify([parts, description])).slice(0, ID_LENGTH)
+/** Covers all that `vectorParts` reads, and costs less than calling it. Node's hash is the quickest. */
+function vectorId({ name, source, description, aliases, examples, parameters }: ToolText): string {
+  const text = [
+    VECTOR_RECIPE,
+    name,
+    source,
+    description,
+    aliases,
+    examples,
+    parameters.map((it) => it.name),
+  ]
+  return hash('sha256', JSON.stringify(text)).slice(0, ID_LENGTH)
 }
 
 async function embedMissing(

@@ -19,6 +19,8 @@ export interface Catalog {
   remembered?: Bytes
   /** By source: the server that its OpenAPI document names. A source's own `baseUrl` overrides it. */
   baseUrls?: Map<string, string>
+  /** Every local file that was read, `$ref`ed ones included. */
+  files?: string[]
   /** Where the tool with this called name was found: `file:line:column`, or its live source. */
   placeOf(name: string): string
 }

@@ -4,7 +4,6 @@ import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import { PULLED_FOLDER } from './config/names.js'
 import type { Document } from './document.js'
-import { parseDocuments } from './parse.js'
 import type { ParseOptions } from './parse-yaml.js'
 
 export interface CatalogFile {
@@ -41,6 +40,7 @@ export async function readDocuments(path: string, options?: ParseOptions): Promi
       `${path} is larger than the limit of ${LIMITS.catalogFileBytes / 2 ** 20} MB.`,
     )
   }
+  const { parseDocuments } = await import('./parse.js')
   return parseDocuments(await explained(path, readFile(path)), path, options)
 }
 

@@ -26,6 +26,7 @@ export async function loadCatalog(options: CatalogOptions, remembered?: Bytes): 
     warnings: [...config.warnings, ...local.warnings],
     configured: options.config !== undefined,
     sources: [],
+    files: local.files,
     baseUrls: local.baseUrls,
   }
   if (config.sources.length + config.overlays.length === 0) return catalog

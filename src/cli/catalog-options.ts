@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
-import { CONFIG_NAMES } from '../catalog/config/names.js'
+import { CONFIG_NAMES, findConfig } from '../catalog/config/names.js'
 import type { CatalogOptions } from '../catalog/load.js'
 
 /** The values of the options that `addCatalogOptions` adds. */
@@ -22,9 +21,4 @@ export function addCatalogOptions(command: Command): Command {
 /** With neither `catalog` nor `config` in the result, the user has named no catalog. */
 export function catalogOptionsOf({ catalog, config, strict }: CatalogFlags): CatalogOptions {
   return { catalog, config: config === false ? undefined : (config ?? findConfig()), strict }
-}
-
-/** The config in the working folder. */
-export function findConfig(): string | undefined {
-  return CONFIG_NAMES.find((name) => existsSync(name))
 }

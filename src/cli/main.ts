@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander'
-import { VERSION } from '../common/version.js'
+import { VERSION } from '../common/version.generated.js'
 import { addBuild } from './commands/build.js'
 import { addEval } from './commands/eval.js'
 import { addExport } from './commands/export.js'

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises'
+import { readFile, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type Bytes, joinBytes } from '../common/bytes.js'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
@@ -10,32 +10,33 @@ import type { Manifest, ModelFile } from './manifest.js'
 /** A slow download may take as long as it needs; a silent one may not. */
 const STALL_MS = 60_000
 
-/** A model file's verified bytes. A missing or damaged file is downloaded first. */
 export async function readModelFile(
-  { manifest, folder }: LocatedModel,
+  located: LocatedModel,
   file: ModelFile,
   onProgress?: OnProgress,
 ): Promise<Bytes> {
+  return readFile(await fetchModelFile(located, file, onProgress))
+}
+
+/** The path of a model file, once it is verified. A missing or damaged file is downloaded first. */
+export async function fetchModelFile(
+  { manifest, folder }: LocatedModel,
+  file: ModelFile,
+  onProgress?: OnProgress,
+): Promise<string> {
   const path = join(folder, file.path)
-  const state = await readFile(path).then(
-    async (bytes) =>
-      (await digest(bytes)) === file.sha256
-        ? bytes
-        : 'is damaged (its SHA-256 is not the pinned one)',
-    (error: unknown) =>
-      hasCode(error, 'ENOENT') ? 'is missing' : `cannot be read (${messageOf(error)})`,
-  )
-  if (typeof state !== 'string') return state
+  const state = await faultIn(path, file, { remember: manifest.repository !== undefined })
+  if (!state) return path
   if (!manifest.repository)
     throw new ToolsiftError('invalid_model', `The model file ${path} ${state}.`)
 
   try {
     const bytes = await download(urlOf(manifest, file), file.path, onProgress)
     if ((await digest(bytes)) !== file.sha256) throw new Error('its SHA-256 is not the pinned one')
-    const { writeFile } = await import('atomically')
+    const atomically = await import('atomically')
     // Racing processes each rename a whole, verified copy into place, so no lock is needed.
-    await writeFile(path, bytes)
-    return bytes
+    await atomically.writeFile(path, bytes)
+    return path
   } catch (cause) {
     const copies = [manifest.model, manifest.tokenizer].map(
       (each) => `  ${urlOf(manifest, each)}\n    as ${join(folder, each.path)}`,
@@ -46,6 +47,30 @@ export async function readModelFile(
       ...copies,
     ]
     throw new ToolsiftError('model_unavailable', message.join('\n'), { cause })
+  }
+}
+
+/**
+ * @param remember Notes beside the file that it has passed, so that later starts need not hash it
+ * until it changes. Only for our own cache, not for a user's folder.
+ */
+async function faultIn(
+  path: string,
+  { sha256 }: ModelFile,
+  { remember }: { remember: boolean },
+): Promise<string | undefined> {
+  try {
+    const { size, mtimeNs, ctimeNs } = await stat(path, { bigint: true })
+    const receipt = [sha256, size, mtimeNs, ctimeNs].join(' ')
+    if (remember && receipt === (await readFile(`${path}.verified`, 'utf8').catch(() => '')))
+      return undefined
+    if ((await digest(await readFile(path))) !== sha256)
+      return 'is damaged (its SHA-256 is not the pinned one)'
+    // On a read-only disk, each start hashes the file.
+    if (remember) await writeFile(`${path}.verified`, receipt).catch(() => {})
+    return undefined
+  } catch (error) {
+    return hasCode(error, 'ENOENT') ? 'is missing' : `cannot be read (${messageOf(error)})`
   }
 }
 

@@ -22,7 +22,8 @@ export interface OnnxSession {
 
 export interface SessionInput {
   manifest: Manifest
-  model: Uint8Array
+  /** The file's path. */
+  model: string
   tokenizer: Uint8Array
 }
 

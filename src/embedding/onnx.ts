@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
 import { messageOf, ToolsiftError } from '../common/errors.js'
@@ -6,8 +7,8 @@ import type { OnProgress } from '../common/progress.js'
 import { validate } from '../common/validate.js'
 import type { Embedder, TextKind } from './embedder.js'
 import { locateModel } from './locate-model.js'
-import { type ModelManifest, modelId } from './manifest.js'
-import { readModelFile } from './model-files.js'
+import { type ModelFile, type ModelManifest, modelId } from './manifest.js'
+import { fetchModelFile } from './model-files.js'
 import { type OnnxSession, openSession } from './onnx-session.js'
 import { createWorkerPool, defaultThreads } from './worker-pool.js'
 
@@ -19,6 +20,8 @@ export interface OnnxEmbedderOptions {
    * thread. Default: one for each core, up to 8 and as memory allows.
    */
   threads?: number
+  /** `false` skips the checksums, for files that are in place and cannot change, as in a layer. Default: true. */
+  verify?: boolean
   /** Hears of downloads. */
   onProgress?: OnProgress
 }
@@ -27,14 +30,16 @@ export interface OnnxEmbedderOptions {
 export async function createOnnxEmbedder({
   model,
   threads = defaultThreads(),
+  verify = true,
   onProgress,
 }: OnnxEmbedderOptions = {}): Promise<Required<Embedder>> {
   validate(z.int().min(1), threads, 'invalid_model', 'threads')
   const located = await locateModel(model)
   const { manifest, folder } = located
   const path = join(folder, manifest.model.path)
-  const readWeights = () => readModelFile(located, manifest.model, onProgress)
-  const workers = createWorkerPool(threads, readWeights)
+  const pathOf = async (file: ModelFile) =>
+    verify ? fetchModelFile(located, file, onProgress) : join(folder, file.path)
+  const workers = createWorkerPool(threads, async () => readFile(await pathOf(manifest.model)))
   let opened: OnnxSession | undefined
   let closed = false
 
@@ -44,8 +49,8 @@ export async function createOnnxEmbedder({
 
   const load = onceItSucceeds(async () => {
     refuseIfClosed()
-    const weights = await readWeights()
-    const tokenizer = await readModelFile(located, manifest.tokenizer, onProgress)
+    const weights = await pathOf(manifest.model)
+    const tokenizer = await readFile(await pathOf(manifest.tokenizer))
     opened = await openSession({ manifest, model: weights, tokenizer }).catch((cause: unknown) => {
       const message = `Cannot load the model ${path}: ${messageOf(cause)}`
       throw new ToolsiftError('model_unavailable', message, { cause })

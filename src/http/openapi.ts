@@ -1,6 +1,6 @@
 import * as z from 'zod'
 import { rollbackRequest } from '../admin/snapshots.js'
-import { VERSION } from '../common/version.js'
+import { VERSION } from '../common/version.generated.js'
 import {
   feedbackRequest,
   listRequest,

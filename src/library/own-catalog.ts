@@ -1,6 +1,8 @@
 import { resolve } from 'node:path'
-import { privateSnapshot } from '../build/private-snapshot.js'
-import { type CatalogOptions, loadCatalog } from '../catalog/load.js'
+import { privateSnapshot, stampedSnapshot } from '../build/private-snapshot.js'
+import type { Catalog } from '../catalog/catalog.js'
+import type { CatalogOptions } from '../catalog/options.js'
+import { type Stamp, stampOf } from '../catalog/stamp.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { Served } from '../search/served.js'
@@ -23,28 +25,44 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
   const owner = ownerOf(options)
   let rememberedHere: Bytes | undefined
 
-  async function load(before?: Snapshot): Promise<Required<Served>> {
-    const startedAt = Date.now()
-    const read = async (stored: Bytes | undefined) => {
-      // Nothing tells one program's sources from each other, so one must not stand in for another.
-      const catalog = await loadCatalog(options, isShapedInCode(options) ? rememberedHere : stored)
-      if (catalog.tools.length > 0 || !before?.toolCount) return catalog
+  async function read(stored: Bytes | undefined, stamp: Stamp | undefined, before?: Snapshot) {
+    const { loadCatalog } = await import('../catalog/load.js')
+    // Nothing tells one program's sources from each other, so one must not stand in for another.
+    const catalog = await loadCatalog(options, isShapedInCode(options) ? rememberedHere : stored)
+    if (catalog.tools.length === 0 && before?.toolCount) {
       throw new ToolsiftError(
         'build_refused',
         `The catalog is now empty, and would replace ${before.toolCount} tools.`,
       )
     }
-    const { snapshot, catalog, embedded } = await privateSnapshot(read, owner, parts)
+    return {
+      ...catalog,
+      stamp: stamp && (await vouchesFor(stamp, catalog, options)) ? stamp : undefined,
+    }
+  }
+
+  async function open(before?: Snapshot) {
+    const stamp = await stampOf(options)
+    const unchanged = stamp && (await stampedSnapshot(stamp, owner, parts))
+    if (unchanged?.toolCount) return { snapshot: unchanged, embedded: 0, sources: [], warnings: [] }
+    const { snapshot, catalog, embedded } = await privateSnapshot(
+      (stored) => read(stored, stamp, before),
+      owner,
+      parts,
+    )
     rememberedHere = catalog.remembered
-    const { tools, sources, warnings } = catalog
-    const changes = changesBetween(before, before ? snapshot : tools)
+    return { snapshot, embedded, sources: catalog.sources, warnings: catalog.warnings }
+  }
+
+  async function load(before?: Snapshot): Promise<Required<Served>> {
+    const startedAt = Date.now()
+    const { snapshot, ...outcome } = await open(before)
+    const changes = changesBetween(before, snapshot)
     const report = {
       snapshot: snapshot.id,
-      tools: tools.length,
-      embedded,
+      tools: snapshot.toolCount,
+      ...outcome,
       ...changes,
-      sources,
-      warnings,
       durationMs: Date.now() - startedAt,
     }
     return { snapshot, degraded: [], report }
@@ -72,6 +90,17 @@ export async function openOwnCatalog(options: CatalogOptions, parts: Parts): Pro
       return replacing
     },
   }
+}
+
+/** Whether the stamp covers all that was read, still holds, and would hide no warning next time. */
+async function vouchesFor(
+  stamp: Stamp,
+  { files = [], warnings }: Catalog,
+  options: CatalogOptions,
+): Promise<boolean> {
+  const stamped = new Set(stamp.map(([path]) => path))
+  const isWhole = warnings.length === 0 && files.every((file) => stamped.has(file))
+  return isWhole && JSON.stringify(await stampOf(options)) === JSON.stringify(stamp)
 }
 
 /** What is given in code has no path, so it belongs to the program that defines it. */

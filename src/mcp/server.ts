@@ -14,7 +14,7 @@ import {
 } from '@modelcontextprotocol/server'
 import type { Caller } from '../access/caller.js'
 import type { JsonObject } from '../common/json.js'
-import { VERSION } from '../common/version.js'
+import { VERSION } from '../common/version.generated.js'
 
 export interface McpCall {
   args: JsonObject

@@ -42,7 +42,7 @@ interface Reading {
 export function indexKeywords(tools: readonly ToolText[]): KeywordIndex {
   const lexicon = createLexicon()
   const reading = readTools(tools, lexicon)
-  const { terms, placeOf } = lexicon.sorted()
+  const { sorted: terms, placeOf } = lexicon.sorted()
   return {
     terms: packStrings(terms),
     ...weighTerms(reading, placeOf, tools.length),

@@ -13,10 +13,7 @@ export function createLexicon() {
   const runs = new Map<string, Run>()
   const numbers = new Map<string, number>()
 
-  function numberOf(term: string): number {
-    if (!numbers.has(term)) numbers.set(term, numbers.size)
-    return numbers.get(term)!
-  }
+  const numberOf = (term: string) => numberIn(numbers, term)
 
   return {
     read(letters: string): Run {
@@ -33,13 +30,7 @@ export function createLexicon() {
       return run
     },
 
-    /** The terms in `sort()` order, and for each number, its term's place among them. */
-    sorted(): { terms: string[]; placeOf: Uint32Array } {
-      const terms = [...numbers.keys()].sort()
-      const placeOf = new Uint32Array(terms.length)
-      for (const [place, term] of terms.entries()) placeOf[numbers.get(term)!] = place
-      return { terms, placeOf }
-    },
+    sorted: () => sortNumbered(numbers),
 
     proseWords(): Map<string, number> {
       const counts = new Map<string, number>()
@@ -54,3 +45,21 @@ export function createLexicon() {
 }
 
 export type Lexicon = ReturnType<typeof createLexicon>
+
+/** A string's number, in the order that strings were first met. */
+export function numberIn(numbers: Map<string, number>, text: string): number {
+  const number = numbers.get(text)
+  if (number === undefined) numbers.set(text, numbers.size)
+  return number ?? numbers.size - 1
+}
+
+/** The strings in `sort()` order, and for each number, its string's place among them. */
+export function sortNumbered(numbers: ReadonlyMap<string, number>): {
+  sorted: string[]
+  placeOf: Uint32Array
+} {
+  const sorted = [...numbers.keys()].sort()
+  const placeOf = new Uint32Array(sorted.length)
+  for (let place = 0; place < sorted.length; place++) placeOf[numbers.get(sorted[place]!)!] = place
+  return { sorted, placeOf }
+}

@@ -1,5 +1,6 @@
 import { LIMITS } from '../common/limits.js'
 import { findString, packStrings, type StringTable } from '../common/string-table.js'
+import { numberIn, sortNumbered } from './lexicon.js'
 import { groupPostings, isListed, type Postings, postingsAt } from './postings.js'
 import { runsOf } from './words.js'
 
@@ -22,19 +23,18 @@ export interface NameIndex {
 }
 
 export function indexNames(spellings: readonly (readonly string[])[]): NameIndex {
-  const met: string[] = []
+  const numbers = new Map<string, number>()
+  const met: number[] = []
   const tools: number[] = []
   for (const [tool, names] of spellings.entries()) {
     for (const name of new Set(names)) {
-      met.push(keyOf(name), `=${name}`)
+      met.push(numberIn(numbers, keyOf(name)), numberIn(numbers, `=${name}`))
       tools.push(tool, tool)
     }
   }
-  const keys = [...new Set(met)].sort()
-  const numbers = new Map<string, number>()
-  for (const key of keys) numbers.set(key, numbers.size)
-  const lists = met.map((key) => numbers.get(key)!)
-  return { keys: packStrings(keys), byKey: groupPostings(lists, tools, keys.length).postings }
+  const { sorted, placeOf } = sortNumbered(numbers)
+  const lists = met.map((number) => placeOf[number]!)
+  return { keys: packStrings(sorted), byKey: groupPostings(lists, tools, sorted.length).postings }
 }
 
 /** The tools that go by exactly this name. */

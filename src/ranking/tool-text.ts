@@ -28,6 +28,9 @@ const PARAMETERS_SUMMARISED = RANKING.summaryTokens / 2
 
 const spoken = (identifier: string) => wordsOf(identifier).join(' ')
 
+/** Cached vectors are kept under this. Raise the first number with any change to `vectorParts`. */
+export const VECTOR_RECIPE = [1, RANKING.summaryTokens, ...Object.values(RANKING.vector)].join()
+
 export function vectorParts(tool: ToolText): VectorPart[] {
   const weights = RANKING.vector
   const name = spoken(tool.name) || tool.name

@@ -1,5 +1,5 @@
 import type * as z from 'zod'
-import { VERSION } from '../common/version.js'
+import { VERSION } from '../common/version.generated.js'
 import type { Snapshot } from '../snapshot/open.js'
 import { type Format, toDefinition } from '../tool/formats.js'
 import { estimateTokens } from '../tool/tokens.js'

@@ -6,7 +6,7 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from '@modelcontextprotocol/client'
-import { VERSION } from '../common/version.js'
+import { VERSION } from '../common/version.generated.js'
 import { endsWithin } from '../common/wait.js'
 import { untilAborted } from './abort.js'
 import type { McpAddress } from './address.js'

@@ -48,6 +48,22 @@ describe('embedding only what changed', () => {
     }
   })
 
+  it('sees an edit to a file outside the catalog that a spec refers to', async () => {
+    const parameter = (name) => ({ name, in: 'query', schema: { type: 'string' } })
+    const get = { operationId: 'listPets', parameters: [{ $ref: './parameter.json' }] }
+    const folder = folderWith({
+      'api.json': { openapi: '3.0.0', paths: { '/pets': { get } } },
+      'parameter.json': parameter('kind'),
+    })
+    const search = await createToolSearch({
+      catalog: join(folder, 'api.json'),
+      store: createMemoryStore(),
+      model,
+    })
+    writeFiles(folder, { 'parameter.json': parameter('breed') })
+    expect((await search.reload()).changed).toEqual(['listPets'])
+  })
+
   it('gives the same snapshot by steps as from nothing, in any order of tools', async () => {
     const { open, edit } = project()
     edit(OFFICE_TOOLS.slice(3))

@@ -1,6 +1,5 @@
 import type { Command } from 'commander'
-import { CONFIG_NAMES } from '../../catalog/config/names.js'
-import { findConfig } from '../catalog-options.js'
+import { CONFIG_NAMES, findConfig } from '../../catalog/config/names.js'
 import type { GatewayFlags } from '../gateway.js'
 import { modelOption, numberFrom, scopesOption } from '../options.js'
 

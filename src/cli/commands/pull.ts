@@ -1,6 +1,5 @@
 import type { Command } from 'commander'
-import { CONFIG_NAMES, PULLED_FOLDER } from '../../catalog/config/names.js'
-import { findConfig } from '../catalog-options.js'
+import { CONFIG_NAMES, findConfig, PULLED_FOLDER } from '../../catalog/config/names.js'
 import { jsonOption } from '../options.js'
 import { count, note, print, printJson } from '../output.js'
 

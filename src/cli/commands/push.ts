@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
+import { findConfig } from '../../catalog/config/names.js'
 import { ToolsiftError } from '../../common/errors.js'
-import { type CatalogFlags, findConfig } from '../catalog-options.js'
+import type { CatalogFlags } from '../catalog-options.js'
 import { jsonOption } from '../options.js'
 import { print, printJson } from '../output.js'
 
