@@ -4,6 +4,7 @@ import {
   OURS,
   type System,
   startContender,
+  withContender,
 } from '../support/contender.js'
 import { accuracyOf } from '../support/datasets.js'
 import { inTurns, median, quantile } from '../support/numbers.js'
@@ -51,7 +52,11 @@ export async function measureSearching(workload: Workload, systems: readonly Sys
         p95Ms: quantile(ms, 0.95),
         inferenceMs: median(uncached.map(({ inferenceMs }) => inferenceMs)),
         residentMb: (await contender.usage()).residentMb,
-        ...(OURS.includes(system) && { own: await ownPaths(contender, workload) }),
+        ...(OURS.includes(system) && {
+          own: await withContender(system, { ...files, restore: true }, (it) =>
+            ownPaths(it, workload),
+          ),
+        }),
       })
     }
     return rows
@@ -60,20 +65,28 @@ export async function measureSearching(workload: Workload, systems: readonly Sys
   }
 }
 
-/** What only toolsift is asked. The filter is timed on repeats, where no inference hides its cost. */
-async function ownPaths(toolsift: Contender, { queries, sentences, filter }: Workload) {
+/** What only toolsift is asked, in a process that shares the core with no other. */
+async function ownPaths(toolsift: Contender, { warmUps, queries, sentences, filter }: Workload) {
   const search = (query: string) => toolsift.search(query)
+  const texts = queries.map(({ query }) => query)
+  await inTurns(warmUps, { search })
+  const alone = (await inTurns(texts, { search })).search.filter((_, i) => queries[i]!.isNew)
   const { sentence } = await inTurns(sentences, { sentence: search })
-  const { repeated, filtered } = await inTurns(
-    queries.map(({ query }) => query),
-    { repeated: search, filtered: (query) => toolsift.search(query, filter) },
-  )
+  // A new filter, even an empty one, ranks again from cached vectors, so no inference hides its cost.
+  const { repeated, unfiltered, filtered } = await inTurns(texts, {
+    repeated: search,
+    unfiltered: (query) => toolsift.search(query, {}),
+    filtered: (query) => toolsift.search(query, filter),
+  })
   if (repeated.some(({ inferenceMs }) => inferenceMs > 0))
     throw new Error('A repeat ran the model.')
   if (filtered.every(({ names }) => names.length === 0)) throw new Error('The filter kept no tool.')
   return {
+    aloneMs: medianMs(alone),
+    aloneInferenceMs: median(alone.map(({ inferenceMs }) => inferenceMs)),
     sentenceMs: medianMs(sentence),
     repeatedMs: medianMs(repeated),
+    unfilteredMs: medianMs(unfiltered),
     filteredMs: medianMs(filtered),
   }
 }

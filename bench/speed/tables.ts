@@ -68,12 +68,15 @@ function printSearching(rows: readonly Searching[]): void {
     'Other searches, by median',
     ours.map(({ own, ...row }) => ({
       ...label(row),
-      'Uncached over its inference':
+      'Uncached over its inference, in turns':
         row.inferenceMs > 0 ? times(row.medianMs / row.inferenceMs) : undefined,
+      'Uncached alone, ms': figure(own!.aloneMs),
+      'Over its inference, alone':
+        row.inferenceMs > 0 ? times(own!.aloneMs / own!.aloneInferenceMs) : undefined,
       'One sentence, uncached, ms': figure(own!.sentenceMs),
       'Repeated, ms': figure(own!.repeatedMs),
-      'Repeated with a filter, ms': figure(own!.filteredMs),
-      'Filtered over unfiltered': times(own!.filteredMs / own!.repeatedMs),
+      'Ranked again, ms': figure(own!.unfilteredMs),
+      'Filtered over unfiltered': times(own!.filteredMs / own!.unfilteredMs),
     })),
   )
 }

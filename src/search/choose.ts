@@ -77,6 +77,7 @@ function withPrerequisites(
   needed: readonly Choice[],
   limit: number,
 ): Choice[] {
+  if (needed.length === 0) return choices
   const leading = new Set(leaders.map(({ tool }) => tool))
   const room = Math.min(limit - leading.size, Math.ceil(PREREQUISITE_SHARE * limit))
   const wanted = takeInTurns(
