@@ -89,7 +89,7 @@ export class ToolSearchApi extends Construct {
     output('ToolsiftUrl', this.url, 'The API')
     output(
       'ToolsiftFirstKey',
-      `npx toolsift keys create --stack ${stack.stackName}`,
+      `npx --no-install toolsift keys create --stack ${stack.stackName}`,
       'Makes the first API key',
     )
     output('ToolsiftAlarms', this.alarmTopic.topicArn, 'Subscribe to hear of alarms')

@@ -41,7 +41,7 @@ export async function embedTexts(
   }
   return answer.map((values) => {
     const vector = new Float32Array(typeof values === 'object' ? values : [])
-    if (vector.length === 0 || !vector.every(Number.isFinite)) {
+    if (vector.length === 0 || !allFinite(vector)) {
       throw fault('returned a vector that is not a list of finite numbers')
     }
     return vector
@@ -52,4 +52,9 @@ export function checkDimensions(model: string, vector: Float32Array, expected: n
   if (vector.length === expected) return
   const message = `Model "${model}" gave vectors of ${expected} numbers, and now one of ${vector.length}. Another model needs another id.`
   throw new ToolsiftError('invalid_model', message)
+}
+
+function allFinite(vector: Float32Array): boolean {
+  for (let i = 0; i < vector.length; i++) if (!Number.isFinite(vector[i])) return false
+  return true
 }

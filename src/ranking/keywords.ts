@@ -18,17 +18,21 @@ export interface Keywords {
 /** A term's number, or -1 if no listed tool has it: a hidden tool's words must not show in scores. */
 export function findTerm({ terms, byTerm }: KeywordIndex, term: string, list: Uint32Array): number {
   const number = findString(terms, term)
-  const holders = postingsAt(byTerm, number)
-  const [fewer, more] = holders.length < list.length ? [holders, list] : [list, holders]
-  return fewer.some((tool) => isListed(more, tool)) ? number : -1
+  if (number < 0) return number
+  const { starts, tools } = byTerm
+  for (let at = starts[number]!; at < starts[number + 1]!; at++)
+    if (isListed(list, tools[at]!)) return number
+  return -1
 }
 
 export function readKeywords(index: KeywordIndex, text: string, list: Uint32Array): Keywords {
-  const runs = runsOf(text)
-  const terms = runs.flatMap(termsOfRun).map((term) => findTerm(index, term, list))
-  const joined = runs
-    .flatMap((run) => joinedTermOf(run) ?? [])
-    .map((term) => findTerm(index, term, list))
+  const terms: number[] = []
+  const joined: number[] = []
+  for (const run of runsOf(text)) {
+    for (const term of termsOfRun(run)) terms.push(findTerm(index, term, list))
+    const whole = joinedTermOf(run)
+    if (whole) joined.push(findTerm(index, whole, list))
+  }
   const termCount = index.byTerm.starts.length - 1
   const pairs = new Set<number>()
   for (let i = 1; i < terms.length; i++) {

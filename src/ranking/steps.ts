@@ -26,7 +26,7 @@ const FILLER = new Set(
  * they want before or after the text that they paste.
  */
 export function keepEnds(query: string, budget: number): string {
-  if (countTokens(query, budget) <= budget) return query
+  if (query.length <= budget || countTokens(query, budget) <= budget) return query
   const half = Math.floor(budget / 2)
   return `${firstTokens(query, half)}\n${lastTokens(query, half)}`
 }

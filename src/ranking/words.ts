@@ -28,24 +28,28 @@ export function runsOf(text: string): string[] {
 
 /** Lower-case words, with camelCase split: `XMLParser_v2` gives `xml`, `parser`, `v2`. */
 export function wordsOf(text: string): string[] {
-  return runsOf(text).flatMap(wordsOfRun)
+  return gather(runsOf(text), wordsOfRun)
 }
 
 export function wordsOfRun(run: string): string[] {
   const lower = run.toLowerCase()
-  return lower === run ? [run] : run.split(CAMEL_BREAK).map((word) => word.toLowerCase())
+  return run.endsWith(lower.slice(1))
+    ? [lower]
+    : run.split(CAMEL_BREAK).map((word) => word.toLowerCase())
 }
 
 /** What keyword search matches on, in order: stems without accents or stop words. */
 export function termsOf(text: string): string[] {
-  return runsOf(text).flatMap(termsOfRun)
+  return gather(runsOf(text), termsOfRun)
 }
 
 export function termsOfRun(run: string): string[] {
   if (NOT_ASCII.test(run) && STARTS_UNSPACED.test(run)) return characterPairs(run)
-  return wordsOfRun(run)
-    .filter((word) => word.length <= LONGEST_WORD && !STOP_WORDS.has(word))
-    .map(termOf)
+  const terms: string[] = []
+  for (const word of wordsOfRun(run)) {
+    if (word.length <= LONGEST_WORD && !STOP_WORDS.has(word)) terms.push(termOf(word))
+  }
+  return terms
 }
 
 /** The one term for a run of two words, so that `GitHub` also meets `github`. */
@@ -66,4 +70,11 @@ function characterPairs(run: string): string[] {
   return characters.length === 1
     ? characters
     : characters.slice(1).map((next, i) => characters[i] + next)
+}
+
+/** `flatMap`, which is several times as slow as this loop. */
+function gather(runs: readonly string[], split: (run: string) => string[]): string[] {
+  const all: string[] = []
+  for (const run of runs) for (const piece of split(run)) all.push(piece)
+  return all
 }

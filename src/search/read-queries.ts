@@ -27,7 +27,7 @@ export async function readQueries(
   list: Uint32Array,
   { encoder, onModelError, stopwatch }: Reading,
 ): Promise<{ queries: Query[]; degraded: Degraded[] }> {
-  const budgets = shareOut(texts.map((text) => countTokens(text, LIMITS.embeddedTokens)))
+  const budgets = shareOut(texts)
   const degraded = new Set<Degraded>()
   const queries: Query[] = []
   for (const [i, whole] of texts.entries()) {
@@ -94,7 +94,9 @@ async function inCatalogWords(
 }
 
 /** Short texts get all that they need, and long ones share the rest equally. */
-function shareOut(needs: readonly number[]): number[] {
+function shareOut(texts: readonly string[]): number[] {
+  if (texts.length === 1) return [LIMITS.embeddedTokens]
+  const needs = texts.map((text) => countTokens(text, LIMITS.embeddedTokens))
   const budgets: number[] = []
   let left: number = LIMITS.embeddedTokens
   const shortestFirst = [...needs.keys()].sort((a, b) => needs[a]! - needs[b]!)
