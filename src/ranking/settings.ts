@@ -36,9 +36,9 @@ export const RANKING = {
   contextShare: 0.4,
   learning: {
     /** How hard its queries pull on a tool's vector. Higher gains more, at unused tools' cost. */
-    weight: 12,
+    weight: 24,
     /** A tool with this many reports gets half the pull. */
-    doubt: 10,
+    doubt: 45,
     /** The furthest that a tool's vector can turn, in radians. It bounds what false reports can do. */
     widestTurn: 0.87,
     /** Taken off a tool's score for each radian, so that used tools do not crowd out new ones. */
