@@ -20,6 +20,7 @@ export type { LabelledQuery } from './search/labels.js'
 export type {
   Degraded,
   FoundTool,
+  ListedTool,
   ListReply,
   LoadReply,
   SearchReply,

@@ -100,7 +100,7 @@ function deploymentStory() {
   })
 
   it('answers a search that has the first key, through the hooks, and no other', async () => {
-    const [, , ...command] = deployment.outputs.ToolsiftFirstKey.Value.split(' ')
+    const command = deployment.outputs.ToolsiftFirstKey.Value.split(' toolsift ')[1].split(' ')
     key = (await toolsift(command, { env: moto.env })).stdout.trim()
     const reply = await ask('give the customer their money back')
     expect(reply).toMatchObject({ statusCode: 200, included: [{ name: 'whoami' }] })
