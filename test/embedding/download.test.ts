@@ -107,7 +107,9 @@ describe('downloading a model', () => {
       console.log(String(await embedder.embed(['cat'], 'query')))`)
     const success = { code: 0, stdout: `${CAT}\n`, stderr: '' }
     expect(await Promise.all([run(hub.env), run(hub.env)])).toEqual([success, success])
-    expect(readdirSync(hub.folder).sort()).toEqual(['model.onnx', 'tokenizer.json'])
+    // The slower process may find a file in place, and leave a note that it verified it.
+    const left = readdirSync(hub.folder).filter((name) => !name.endsWith('.verified'))
+    expect(left.sort()).toEqual(['model.onnx', 'tokenizer.json'])
     expect(readFileSync(join(hub.folder, 'model.onnx'))).toEqual(weights)
   })
 
