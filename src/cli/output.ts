@@ -31,6 +31,4 @@ export function reportWarnings(warnings: readonly string[] = []): void {
   for (const warning of warnings) note(`warning: ${warning}`)
 }
 
-export { count } from '../common/count.js'
-
 export const percent = (fraction: number) => `${(100 * fraction).toFixed(1)}%`

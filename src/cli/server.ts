@@ -1,6 +1,7 @@
 import { watchedPaths } from '../catalog/catalog-files.js'
 import type { CatalogOptions } from '../catalog/load.js'
 import { watchCatalog } from '../catalog/watch.js'
+import { count } from '../common/count.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { isLoopback } from '../http/authenticate.js'
 import { createApi } from '../library/api.js'
@@ -13,7 +14,7 @@ import { catalogOptionsOf } from './catalog-options.js'
 import { listen } from './listen.js'
 import { partOptionsOf } from './open.js'
 import type { SearchFlags } from './options.js'
-import { count, note, print, reportError, reportWarnings } from './output.js'
+import { note, print, reportError, reportWarnings } from './output.js'
 
 export interface ServeFlags extends SearchFlags {
   host: string

@@ -50,7 +50,7 @@ export interface SearchService {
   feedback(request: FeedbackRequest, caller?: Caller): Promise<FeedbackReply>
 }
 
-/** What only the service in this process can do. */
+/** Adds what only the application itself, or an admin's client, may ask. */
 export interface LocalService extends SearchService {
   /** Explains one tool's rank, or the rule that hides it. It reveals hidden tools, so keep it from callers. */
   why(request: WhyRequest, caller?: Caller): Promise<WhyReply>

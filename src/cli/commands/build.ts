@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { count } from '../../common/count.js'
 import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
 import { printAccessChanges, printChanges } from '../changes.js'
 import {
@@ -8,7 +9,7 @@ import {
   numberFrom,
   type StoreFlags,
 } from '../options.js'
-import { count, print, printJson, reportWarnings } from '../output.js'
+import { print, printJson, reportWarnings } from '../output.js'
 
 interface Flags extends CatalogFlags, StoreFlags {
   allowEmpty?: boolean

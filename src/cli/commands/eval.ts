@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { count } from '../../common/count.js'
 import type { Evaluation, Miss } from '../../search/evaluate.js'
 import { addCatalogOptions } from '../catalog-options.js'
 import {
@@ -10,7 +11,7 @@ import {
   type SearchFlags,
   scopesOption,
 } from '../options.js'
-import { count, note, percent, print, printJson } from '../output.js'
+import { note, percent, print, printJson } from '../output.js'
 import { showProgress } from '../progress.js'
 
 interface Options extends SearchFlags {

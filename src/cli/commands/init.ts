@@ -2,7 +2,8 @@ import { realpathSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Command } from 'commander'
 import { CONFIG_NAMES } from '../../catalog/config/names.js'
-import { count, note, printJson, reportWarnings } from '../output.js'
+import { count } from '../../common/count.js'
+import { note, printJson, reportWarnings } from '../output.js'
 
 interface Options {
   config: string

@@ -1,9 +1,10 @@
 import type { Command } from 'commander'
 import type { Catalog } from '../../catalog/catalog.js'
 import type { Finding } from '../../catalog/lint/index.js'
+import { count } from '../../common/count.js'
 import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
 import { addStoreOptions, jsonOption, modelOption, type StoreFlags } from '../options.js'
-import { count, print, printJson, reportWarnings } from '../output.js'
+import { print, printJson, reportWarnings } from '../output.js'
 
 interface Options extends StoreFlags, CatalogFlags {
   /** False after `--no-confusable`. */

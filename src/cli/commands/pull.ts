@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
 import { CONFIG_NAMES, findConfig, PULLED_FOLDER } from '../../catalog/config/names.js'
+import { count } from '../../common/count.js'
 import { jsonOption } from '../options.js'
-import { count, note, print, printJson } from '../output.js'
+import { note, print, printJson } from '../output.js'
 
 interface Options {
   config?: string
