@@ -4,12 +4,11 @@ import { once } from 'node:events'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { buildWorker } from '../functions/edge/build.js'
 import { inScratchFolder } from '../src/aws/archive.js'
-import { DEFAULT_MODEL, modelId } from '../src/embedding/manifest.js'
+import { DEFAULT_MODEL, modelId } from '../src/embedding/model.js'
 import { createKey, createUpstashStore, publishCatalog } from '../src/index.js'
-import { CHECK_EVERY_MS } from '../src/state/follow-record.js'
-import { type RunningWorker, startWorker } from '../test/edge/workerd.js'
+import { CHECK_EVERY_MS } from '../src/state/follow.js'
+import { buildWorker, type RunningWorker, startWorker } from '../test/edge/workerd.js'
 import { startUpstash } from '../test/support/redis.js'
 import { answerableIn, catalogOf } from './support/datasets.js'
 import { median } from './support/numbers.js'
@@ -148,8 +147,8 @@ async function memory(folder: string, { variables, search, publishEdit }: Deploy
   }
 }
 
-async function measure(folder: string): Promise<void> {
-  await buildWorker({ outdir: folder })
+async function measure(scratch: string): Promise<void> {
+  const folder = buildWorker(scratch)
   writeFileSync(join(folder, 'empty.js'), EMPTY_WORKER)
   const empty = await starts(() => startWorker(folder, {}, { modules: { 'empty.js': 'esModule' } }))
   console.table({

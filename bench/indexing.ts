@@ -1,7 +1,7 @@
 // How much faster a first build is on every core than on one thread.
 // Usage: npm run bench:indexing -- [catalog] [threads]
 import { monitorEventLoopDelay, performance } from 'node:perf_hooks'
-import { defaultThreads } from '../src/embedding/worker-pool.js'
+import { defaultThreads } from '../src/embedding/workers.js'
 import { createMemoryStore, createOnnxEmbedder, publishCatalog } from '../src/index.js'
 import { fileOf } from './support/datasets.js'
 import { rounded } from './support/numbers.js'

@@ -7,7 +7,7 @@ import { toolsFromOpenApi } from '../src/catalog/openapi/index.js'
 import { parseDocuments } from '../src/catalog/parse.js'
 import { encodeJson } from '../src/common/bytes.js'
 import type { JsonObject } from '../src/common/json.js'
-import { estimateTokens } from '../src/tool/tokens.js'
+import { estimateTokens } from '../src/tool/formats.js'
 import { median } from './support/numbers.js'
 
 const SPECS = ['discord-openapi.json', 'slack-web-swagger2.json', 'twilio-taskrouter-openapi.yaml']

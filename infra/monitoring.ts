@@ -4,7 +4,7 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions'
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam'
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns'
 import { Construct } from 'constructs'
-import { METRIC_NAMESPACE, type MetricName } from '../src/aws/logs.js'
+import { METRIC_NAMESPACE, type MetricName } from '../src/aws/settings.js'
 import type { CatalogBuilder } from './catalog-builder.js'
 import type { SearchEndpoint } from './search-endpoint.js'
 

@@ -2,7 +2,7 @@ import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { MODEL_PACKAGE } from '../src/aws/settings.js'
-import { locateModel } from '../src/embedding/locate-model.js'
+import { locateModel } from '../src/embedding/model.js'
 import { readModelFile } from '../src/embedding/model-files.js'
 
 export interface LayerOptions {

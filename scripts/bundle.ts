@@ -1,7 +1,7 @@
-import { chmod, writeFile } from 'node:fs/promises'
+import { chmod, cp, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { type BuildOptions, build } from 'esbuild'
-import { STANDALONE } from '../infra/bundle-options.js'
+import { STANDALONE, WORKER } from '../src/cli/bundle.js'
 import { licencesOf } from './licences.js'
 
 const LIBRARY = {
@@ -22,15 +22,20 @@ export async function bundle(): Promise<void> {
         'src/http/index.ts',
         'src/agent/index.ts',
         'src/agent/client.ts',
-        'src/agent/ai-sdk.ts',
-        'src/agent/anthropic.ts',
-        'src/agent/openai.ts',
+        'src/agent/adapters/ai-sdk.ts',
+        'src/agent/adapters/anthropic.ts',
+        'src/agent/adapters/openai.ts',
       ],
       outdir: 'dist',
       splitting: true,
     }),
     build({ ...LIBRARY, entryPoints: ['infra/index.ts'], outfile: 'dist/cdk.js' }),
-    program('dist/bin', { entryPoints: { toolsift: 'src/cli/main.ts' }, outExtension: {} }),
+    program('dist/bin', {
+      entryPoints: { toolsift: 'src/cli/main.ts' },
+      outExtension: {},
+      external: ['esbuild'],
+    }),
+    worker(),
     // What `toolsift/cdk` deploys and runs, so that its users need no bundler.
     program('dist/lambda/search', { entryPoints: ['functions/search/index.ts'], target: 'node24' }),
     program('dist/lambda/build', { entryPoints: ['functions/build/index.ts'], target: 'node24' }),
@@ -58,4 +63,18 @@ async function program(outdir: string, options: BuildOptions): Promise<void> {
     metafile: true,
   })
   await writeFile(join(outdir, 'THIRD-PARTY-LICENSES.txt'), `${licencesOf(metafile)}\n`)
+}
+
+/** What `toolsift worker` copies. The hooks stay a module of their own, which it can replace. */
+async function worker(): Promise<void> {
+  const { metafile } = await build({
+    ...WORKER,
+    entryPoints: { worker: 'functions/edge/index.ts', hooks: 'functions/edge/hooks.ts' },
+    outdir: 'dist/worker/dist',
+    external: ['cloudflare:workers', './scan.wasm', './token-table.bin', './hooks.js'],
+    minify: true,
+    metafile: true,
+  })
+  await writeFile('dist/worker/THIRD-PARTY-LICENSES.txt', `${licencesOf(metafile)}\n`)
+  await cp('functions/edge/wrangler.jsonc', 'dist/worker/wrangler.jsonc')
 }

@@ -2,7 +2,7 @@ import { execSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { DEFAULT_MODEL, modelId } from '../../src/embedding/manifest.js'
+import { DEFAULT_MODEL, modelId } from '../../src/embedding/model.js'
 import type { Filter } from '../../src/index.js'
 import { KEPT, modelFolder, ROOT } from './paths.js'
 

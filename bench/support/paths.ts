@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { locateModel, userCacheFolder } from '../../src/embedding/locate-model.js'
+import { locateModel, userCacheFolder } from '../../src/embedding/model.js'
 import { readModelFile } from '../../src/embedding/model-files.js'
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url))

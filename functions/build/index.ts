@@ -4,16 +4,16 @@ import type { Context } from 'aws-lambda'
 import { inScratchFolder, unpackCatalog } from '../../src/aws/archive.js'
 import { catalogBucket } from '../../src/aws/bucket.js'
 import { answerDeployment, isDeployment } from '../../src/aws/deployment.js'
-import { lambdaSurroundings } from '../../src/aws/function.js'
+import { lambdaEnvironment } from '../../src/aws/lambda.js'
 import { variablesUnder } from '../../src/aws/secrets.js'
 import { type BuildSettings, MEMORY_PER_CORE } from '../../src/aws/settings.js'
 import { createOnnxEmbedder } from '../../src/embedding/onnx.js'
-import { publishUpload } from '../../src/library/publish-catalog.js'
+import { publishUpload } from '../../src/publish.js'
 
 /** Time to save the vectors made so far, before Lambda ends the function. */
 const RESERVE_MS = 30_000
 
-const { settings, aws, log, model, openStore } = lambdaSurroundings<BuildSettings>()
+const { settings, aws, log, model, openStore } = lambdaEnvironment<BuildSettings>()
 const bucket = catalogBucket(aws, settings.bucket)
 const variables = variablesUnder(aws, settings.variablesPath)
 

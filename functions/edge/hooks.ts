@@ -1,4 +1,4 @@
-// `npm run build:edge -- --hooks FILE` puts the application's own hooks in place of these.
+// `toolsift worker --hooks FILE` puts the application's own hooks in place of these.
 import type { AccessHooks } from '../../src/access/caller.js'
 
 export const { canAccess, providers }: AccessHooks = {}

@@ -1,34 +1,67 @@
 import { waitUntil } from 'cloudflare:workers'
+import * as z from 'zod'
 import { messageOf } from '../../src/common/errors.js'
-import { decodeTokenTable } from '../../src/embedding/token-table.js'
-import { type Api, createApi } from '../../src/library/api.js'
-import { provideKernel } from '../../src/ranking/scanner.js'
-import { createTableEncoder } from '../../src/search/table-encoder.js'
+import { validate } from '../../src/common/validate.js'
+import type { Api } from '../../src/http/app.js'
+import { createApi } from '../../src/http/index.js'
+import type { Store } from '../../src/store/store.js'
 import { createUpstashStore } from '../../src/store/upstash-store.js'
 import * as hooks from './hooks.js'
-import { keptAlive } from './kept-alive.js'
 import kernel from './scan.wasm'
-import { readSettings } from './settings.js'
-import tableFile from './token-table.bin'
+import table from './token-table.bin'
 
-provideKernel(kernel)
-const table = decodeTokenTable(tableFile)
+const secret = z.string('is not set; `wrangler secret put` sets it')
+const optional = z
+  .string()
+  .trim()
+  .transform((text) => text || undefined)
+  .optional()
+
+const variables = z
+  .object({
+    UPSTASH_REDIS_REST_URL: secret,
+    UPSTASH_REDIS_REST_TOKEN: secret,
+    TOOLSIFT_PREFIX: optional,
+    TOOLSIFT_JWT_ISSUER: optional,
+    TOOLSIFT_JWT_AUDIENCE: optional,
+    TOOLSIFT_JWT_JWKS_URI: optional,
+    TOOLSIFT_LOG_QUERIES: z.union([z.boolean(), z.stringbool()]).optional(),
+  })
+  .refine(
+    (env) => !env.TOOLSIFT_JWT_ISSUER === !env.TOOLSIFT_JWT_AUDIENCE,
+    'TOOLSIFT_JWT_ISSUER and TOOLSIFT_JWT_AUDIENCE must be set together',
+  )
+
 let api: Api | undefined
 
-function openApi(env: unknown): Api {
-  const { upstash, jwt, logQueries } = readSettings(env)
+function openApi(given: unknown): Api {
+  const env = validate(variables, given, 'invalid_request', 'The Worker’s variables')
+  const { UPSTASH_REDIS_REST_URL: url, UPSTASH_REDIS_REST_TOKEN: token } = env
+  const { TOOLSIFT_JWT_ISSUER: issuer, TOOLSIFT_JWT_AUDIENCE: audience } = env
   return createApi({
     ...hooks,
-    store: keptAlive(createUpstashStore(upstash), waitUntil),
-    embedder: {
-      id: table.model,
-      embed: () => Promise.reject(new Error('A Worker runs no model.')),
-    },
-    encoder: createTableEncoder(table),
-    jwt,
-    logQueries,
+    store: keptAlive(createUpstashStore({ url, token, prefix: env.TOOLSIFT_PREFIX })),
+    encoder: { table, kernel },
+    jwt: issuer && audience ? { issuer, audience, jwksUri: env.TOOLSIFT_JWT_JWKS_URI } : undefined,
+    logQueries: env.TOOLSIFT_LOG_QUERIES,
     onRequest: (entry) => console.log(entry),
   })
+}
+
+/**
+ * A Worker drops a request's I/O once it has answered, and the promise then never settles. A slow
+ * read outlives its request by design, and later requests wait for it, so it is kept alive.
+ */
+function keptAlive(store: Store): Store {
+  const kept = <Result>(work: Promise<Result>) => {
+    waitUntil(Promise.allSettled([work]))
+    return work
+  }
+  return {
+    ...store,
+    get: (key) => kept(store.get(key)),
+    increment: (key, ttlMs) => kept(store.increment(key, ttlMs)),
+  }
 }
 
 export default {

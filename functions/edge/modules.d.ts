@@ -1,4 +1,4 @@
-// What the Workers runtime supplies. `build.ts` writes the two files beside the bundle.
+// What the Workers runtime supplies. `toolsift worker` writes the two files beside the bundle.
 
 declare module 'cloudflare:workers' {
   export function waitUntil(work: Promise<unknown>): void

@@ -35,7 +35,7 @@ export interface AccessHooks {
   providers?: Provider[]
 }
 
-export const NOBODY: Caller = { scopes: [] }
+export const ANONYMOUS: Caller = { scopes: [] }
 
 export function hasRole({ role = 'search' }: Caller, needed: Role): boolean {
   return ROLES.indexOf(role) >= ROLES.indexOf(needed)

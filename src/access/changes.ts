@@ -1,22 +1,15 @@
+import type { AccessChanges } from '../schema/replies.js'
 import type { Profile } from '../tool/profile.js'
 import { cardOf, type NamedTool, needsApproval } from '../tool/tool.js'
 import { compileRules } from './rules.js'
 
 /** One version of a catalog, with every profile that applies to it. */
-export interface Version {
+export interface CatalogVersion {
   tools: readonly NamedTool[]
   profiles: ReadonlyMap<string, Profile>
 }
 
-export interface AccessChanges {
-  /** Tools that more callers can see, or that can run with less ceremony. */
-  widened: { tool: string; change: string }[]
-  narrowed: { tool: string; change: string }[]
-  /** Only the profiles that change. */
-  profiles: { profile: string; gains: string[]; losses: string[] }[]
-}
-
-export function accessChanges(before: Version, after: Version): AccessChanges {
+export function accessChanges(before: CatalogVersion, after: CatalogVersion): AccessChanges {
   const earlier = new Map(before.tools.map((tool) => [tool.name, tool]))
   const changes: AccessChanges = { widened: [], narrowed: [], profiles: [] }
   const staying = new Set(after.tools.map(({ name }) => name))
@@ -68,8 +61,8 @@ function guardsOf(tool: NamedTool): string[] {
   ]
 }
 
-/** Whatever scopes the caller holds. */
-function membersOf({ tools, profiles }: Version, name: string): string[] {
+/** The tools in a profile, for a caller who holds every scope. */
+function membersOf({ tools, profiles }: CatalogVersion, name: string): string[] {
   const profile = profiles.get(name)
   if (!profile) return []
   const judge = compileRules({ scopes: [], profiles: [profile] })

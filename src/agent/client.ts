@@ -1,7 +1,7 @@
 import type { Caller } from '../access/caller.js'
 import { type ErrorCode, messageOf, ToolsiftError } from '../common/errors.js'
-import type { AccessRequest, ListRequest } from '../search/request.js'
-import type { LocalService } from '../search/service.js'
+import type { AccessRequest, ListRequest } from '../schema/requests.js'
+import type { ExplainingSearch } from '../search/service.js'
 import type { Format } from '../tool/formats.js'
 
 export { ToolsiftError }
@@ -41,7 +41,7 @@ export function createClient({
   timeoutMs = 10_000,
   retries = 2,
   fetch: send = (...request) => fetch(...request),
-}: ClientOptions): LocalService {
+}: ClientOptions): ExplainingSearch {
   const base = String(url).trim().replace(/\/+$/, '')
   if (!/^https?:\/\/./i.test(base)) throw invalid('The url must start with https:// or http://.')
 

@@ -1,5 +1,5 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
-import { NOBODY } from '../access/caller.js'
+import { ANONYMOUS } from '../access/caller.js'
 import { checkAgainst, inputFor } from '../call/arguments.js'
 import type { Checked, ToolContext } from '../call/runnable.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
@@ -80,7 +80,14 @@ export function defineTool<
     validate: (args) => (isStandard(input) ? check(input, args) : checkAgainst(inputSchema, args)),
     async invoke(args, given): Promise<Awaited<Output>> {
       const { signal } = new AbortController()
-      const context = { services: {}, signal, caller: NOBODY, attributes: {}, callId: '', ...given }
+      const context = {
+        services: {},
+        signal,
+        caller: ANONYMOUS,
+        attributes: {},
+        callId: '',
+        ...given,
+      }
       const checked = await inputFor(tool, args as JsonObject)
       return await tool.run(checked as InputOf<Schema>, context as ToolContext<S>)
     },

@@ -1,12 +1,11 @@
 import { createCallPath } from '../call/call-path.js'
 import type { RunnableTool } from '../call/runnable.js'
-import { type Found, foundOf, OUTAGE, queriesIn, SEARCH_TOOL } from '../call/search-tool.js'
-import { ToolError } from '../call/tool-error.js'
-import { LIMITS } from '../common/limits.js'
+import type { Found } from '../call/search-tool.js'
+import { foundOf, outage, readQuery, SEARCH_TOOL } from '../call/search-tool.js'
 import type { ToolSpec } from '../tool/formats.js'
-import type { ToolSupply } from './tool-supply.js'
+import type { Resolver } from './resolver.js'
 
-interface FinderOptions extends Pick<ToolSupply<unknown>, 'find' | 'feedback'> {
+interface FinderOptions extends Pick<Resolver<unknown>, 'find' | 'feedback'> {
   onError: (error: unknown) => void
 }
 
@@ -17,8 +16,8 @@ const TEXT_CHARACTERS = 8000
 export function createFinder({ find, feedback, onError }: FinderOptions) {
   const foundBy = new Map<string, string>()
 
-  async function search(texts: readonly string[], context?: string): Promise<Found> {
-    const queries = texts.map(shorten)
+  async function search(texts: string | string[], context?: string): Promise<Found> {
+    const queries = [texts].flat().map(shorten)
     const query = queries.length > 1 ? queries : queries[0]!
     const found = foundOf(await find(query, context && shorten(context)))
     // A list is reported as one text, in which the search finds the step that was about the tool.
@@ -29,22 +28,13 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
   const searchTool = (context: string | undefined): RunnableTool => ({
     ...SEARCH_TOOL,
     originalName: SEARCH_TOOL.name,
-    validate({ query }) {
-      const queries = queriesIn(query)
-      const usable = queries.every((text) => typeof text === 'string' && text.trim())
-      return usable && queries.length > 0 && queries.length <= LIMITS.queries
-        ? { input: queries }
-        : { faults: [`query: Give text, or a list of 1 to ${LIMITS.queries} texts.`] }
-    },
-    run: (queries: string[]) =>
-      search(queries, context).catch((error) => {
-        onError(error)
-        throw new ToolError(OUTAGE)
-      }),
+    validate: ({ query }) => ({ input: readQuery(query) }),
+    run: (query: string | string[]) =>
+      search(query, context).catch((error) => Promise.reject(outage(error, onError))),
   })
 
   return {
-    /** `search_tools`, with the user's message blended in. It passes no middleware. */
+    /** `search_tools`, with the user's message blended in. Middleware does not see it. */
     pathFor: (context: string | undefined) =>
       createCallPath({
         find: () => searchTool(context),
@@ -54,7 +44,7 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
       }),
     /** In an outage the model starts without, and `search_tools` will say why. */
     route: (message: string): Promise<ToolSpec[]> =>
-      search([message]).then(
+      search(message).then(
         ({ tools }) => tools,
         (error) => {
           onError(error)

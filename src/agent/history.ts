@@ -14,14 +14,14 @@ export function loadedNames(steps: readonly Step[]): string[] {
 }
 
 /** The text of a message's content, which every provider gives as a string or a list of parts. */
-export function textOf(content: unknown): string {
+export function messageText(content: unknown): string {
   if (!Array.isArray(content)) return typeof content === 'string' ? content : ''
   const texts = content.filter(isObject).map(({ text }) => text)
   return texts.filter((text) => typeof text === 'string').join('\n')
 }
 
 export function userStep(content: unknown): Step[] {
-  const user = textOf(content).trim()
+  const user = messageText(content).trim()
   return user ? [{ user }] : []
 }
 

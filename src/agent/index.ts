@@ -2,11 +2,11 @@ export type { Attributes, Caller } from '../access/caller.js'
 export type { ApprovalAnswer, ApprovalDecision, ApprovalRequest } from '../call/approval.js'
 export type { Call, Middleware, ToolCall } from '../call/call-path.js'
 export type { FailureCode } from '../call/outcome.js'
+export { ToolError } from '../call/outcome.js'
 export type { RunnableTool, ToolContext, ToolReference, ToolRunner } from '../call/runnable.js'
-export { ToolError } from '../call/tool-error.js'
 export { ToolsiftError } from '../common/errors.js'
 export { type ToolSpec, toDefinition } from '../tool/formats.js'
-export type { Adapter, Turn } from './adapter.js'
+export type { Adapter, Turn } from './adapters/adapter.js'
 export {
   type DefinedTool,
   defineTool,
@@ -17,11 +17,11 @@ export {
 } from './define-tool.js'
 export type { Step } from './history.js'
 export type { ToolboxState } from './loaded-tools.js'
-export type { ToolboxSearch } from './runnable-search.js'
+export type { ToolboxSearch } from './resolver.js'
+export type { ToolboxOptions } from './toolbox.js'
 export {
   createToolbox,
   type RunOptions,
   type ToolAnswer,
   type Toolbox,
 } from './toolbox.js'
-export type { ToolboxOptions } from './toolbox-options.js'

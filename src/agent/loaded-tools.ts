@@ -67,7 +67,7 @@ export function createLoadedTools({ included, state, maxLoaded, load, route }: L
     has: (name: string) => held.has(name),
     /** The included tools, then those that this conversation has loaded. */
     async follow(steps: readonly Step[]): Promise<ToolSpec[]> {
-      // Older messages' tools would give way in any case.
+      // Older messages are not searched, since their tools would be dropped again at once.
       const users = steps.filter((step) => 'user' in step).slice(-maxLoaded)
       const recent = new Set<Step>(users)
       const all = await Promise.all(steps.map((step) => (recent.has(step) ? routed(step) : step)))

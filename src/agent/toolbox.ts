@@ -1,18 +1,57 @@
 import type { ApprovalOptions, ApprovalRequest } from '../call/approval.js'
-import { createCallPath, type ToolCall } from '../call/call-path.js'
+import type { CallPathOptions, ToolCall } from '../call/call-path.js'
+import { createCallPath } from '../call/call-path.js'
 import type { FailureCode, Finished, Pending } from '../call/outcome.js'
+import { toText } from '../call/outcome.js'
 import { type Found, instructionsFor, SEARCH_TOOL } from '../call/search-tool.js'
-import { toText } from '../call/to-text.js'
-import { onceItSucceeds } from '../common/once.js'
+import { lazyAsync } from '../common/async.js'
+import { ToolsiftError } from '../common/errors.js'
+import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { SAFE_NAME } from '../tool/name.js'
-import { createAccessGate } from './access-gate.js'
 import { createFinder } from './finder.js'
 import { type Step, writeFound } from './history.js'
 import { createLoadedTools, type ToolboxState } from './loaded-tools.js'
-import { specOf } from './runnable-search.js'
-import { openToolSupply } from './tool-supply.js'
-import { checkOptions, type ToolboxOptions } from './toolbox-options.js'
+import type { ResolverOptions } from './resolver.js'
+import { createResolver, specOf } from './resolver.js'
+
+export interface ToolboxOptions<Services>
+  extends ResolverOptions<NoInfer<Services>>,
+    Pick<CallPathOptions<NoInfer<Services>, string>, 'middleware' | 'timeoutMs'> {
+  /** What tools get as `services`. Default: an empty object. */
+  services?: Services
+  /** `up-front` also loads tools for the user's message before the model is called. Default: `on-demand`. */
+  find?: 'on-demand' | 'up-front'
+
+  /** Past this many, the loaded tool that has gone longest unused gives way. Default: 64. */
+  maxLoaded?: number
+  /** A longer result is cut, with a notice. Default: 50,000. */
+  maxResultCharacters?: number
+  /** Tells the search which query led to a tool's use, which sends it the query. Default: false. */
+  feedback?: boolean
+  /** Hears of each error that the model is not shown. Default: `console.error`. */
+  onError?: (error: unknown, call?: ToolCall) => void
+}
+
+/** A wrong option would otherwise show up later, as a search that seems to be down. */
+function checkOptions<Services>(options: ToolboxOptions<Services>): void {
+  const { tools, upstream, search, profile, caller, find, limit = 1, maxLoaded = 1 } = options
+  const must = (holds: unknown, message: string) => {
+    if (!holds) throw new ToolsiftError('invalid_request', message)
+  }
+  must(tools || upstream, 'A toolbox needs tools or upstream, or it can run nothing.')
+  must(
+    search || !(upstream || profile || caller?.profile),
+    'A toolbox with upstream or a profile needs a search.',
+  )
+  must(!(search instanceof Promise), 'search is a promise. Await it first.')
+  must([undefined, 'on-demand', 'up-front'].includes(find), 'find must be on-demand or up-front.')
+  must(maxLoaded >= 1, 'maxLoaded must be 1 or more.')
+  must(
+    Number.isInteger(limit) && limit >= 1 && limit <= LIMITS.results,
+    `limit must be a whole number from 1 to ${LIMITS.results}.`,
+  )
+}
 
 export interface RunOptions extends ApprovalOptions {
   signal?: AbortSignal
@@ -68,19 +107,19 @@ export async function createToolbox<Services = object>(
   checkOptions(options)
   const { search, caller, attributes, state, maxLoaded = 64, maxResultCharacters } = options
   const { onError = logError } = options
-  const supply = await openToolSupply(createAccessGate(options, onError), { ...options, onError })
-  const { included, searches, topics, moreTopics } = supply.survey
+  const resolver = await createResolver(options, onError)
+  const { included, searches, topics, hasMoreTopics } = resolver
 
   const finder = createFinder({
-    find: supply.find,
-    feedback: options.feedback ? supply.feedback : undefined,
+    find: resolver.find,
+    feedback: options.feedback ? resolver.feedback : undefined,
     onError,
   })
   const loadedTools = createLoadedTools({
     included,
     state,
     maxLoaded,
-    load: async (names) => (await supply.open(names, () => true)).map(specOf),
+    load: async (names) => (await resolver.resolve(names, () => true)).map(specOf),
     route: searches && options.find === 'up-front' ? finder.route : undefined,
   })
   const path = createCallPath<Services, string>({
@@ -88,7 +127,7 @@ export async function createToolbox<Services = object>(
     timeoutMs: options.timeoutMs,
     services: options.services ?? ({} as Services),
     find: async (name) =>
-      SAFE_NAME.test(name) ? (await supply.open([name], loadedTools.has))[0] : undefined,
+      SAFE_NAME.test(name) ? (await resolver.resolve([name], loadedTools.has))[0] : undefined,
     serialise: (result, tool) =>
       toText(tool.forModel ? tool.forModel(result) : result, maxResultCharacters),
     onError,
@@ -115,19 +154,19 @@ export async function createToolbox<Services = object>(
   }
 
   return {
-    instructions: searches ? instructionsFor(HOW_TO_USE, topics, moreTopics) : '',
+    instructions: searches ? instructionsFor(HOW_TO_USE, topics, hasMoreTopics) : '',
     state() {
       const held = loadedTools.state()
       const names = [...held.included, ...held.loaded].map(({ name }) => name)
-      return { ...held, unguarded: names.filter(supply.isUnguarded) }
+      return { ...held, unguarded: names.filter(resolver.isUnguarded) }
     },
     definitions: loadedTools.definitions,
     tools: async (history = []) => [
       ...(searches ? [SEARCH_TOOL] : []),
       ...(await loadedTools.follow(history)),
     ],
-    manifest: onceItSucceeds(async () =>
-      searches ? loadedTools.hold(await supply.everything()) : [],
+    manifest: lazyAsync(async () =>
+      searches ? loadedTools.hold(await resolver.everything()) : [],
     ),
     admit,
     async run(calls, asked) {

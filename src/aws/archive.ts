@@ -3,10 +3,10 @@ import { tmpdir } from 'node:os'
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { unzipSync, type Zippable, zipSync } from 'fflate'
 import * as z from 'zod'
-import { filesOfCatalog } from '../catalog/catalog-files.js'
+import { loadCatalog } from '../build/open-catalog.js'
+import { isUrl } from '../catalog/catalog.js'
+import { filesOfCatalog, planCatalog } from '../catalog/inputs.js'
 import { pathOf } from '../catalog/local.js'
-import { isUrl } from '../catalog/options.js'
-import { planCatalog } from '../catalog/plan.js'
 import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
@@ -18,7 +18,7 @@ export interface CatalogPaths {
   config?: string
 }
 
-/** Says which of the archive's files are the catalog and the config. Hidden, so never a catalog file. */
+/** Says which of the archive's files are the catalog and the config. It is hidden, so it is never read as a catalog. */
 const INDEX = '.toolsift-archive.json'
 const indexSchema = z.strictObject({ catalog: z.array(z.string()), config: z.string().optional() })
 /** One date for every entry, so that the same files give the same bytes. */
@@ -114,4 +114,20 @@ function commonFolder(paths: string[]): string {
   const holdsAll = () => paths.every((path) => contains(folder, resolve(path, '..')))
   while (!holdsAll() && folder !== dirname(folder)) folder = dirname(folder)
   return folder
+}
+
+/** Packs a catalog, and fails now on what it can tell that the builder would refuse. */
+export async function packCheckedCatalog({ catalog, config }: CatalogPaths): Promise<Bytes> {
+  if (!config && !catalog?.length) {
+    throw new ToolsiftError(
+      'invalid_catalog',
+      'There is nothing to upload: give a catalog or a config.',
+    )
+  }
+  const archive = await packCatalog({ catalog, config })
+  await inScratchFolder((folder) => unpackCatalog(archive, folder))
+  // Live sources are the builder's to call, with its own variables and network.
+  const { sources } = (await planCatalog({ catalog, config })).config
+  if (sources.every(({ path }) => path !== undefined)) await loadCatalog({ catalog, config })
+  return archive
 }

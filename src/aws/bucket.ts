@@ -37,7 +37,7 @@ export function catalogBucket(aws: Aws, bucket: string): CatalogBucket {
 
   return {
     upload: put,
-    // Not S3's own copy, which can fail after it has answered 200.
+    // S3's own copy command is avoided, since it can fail after it has answered 200.
     copyFrom: async (source) => put((await get(`/${source}`)).archive),
     download: () => get(path),
   }

@@ -38,7 +38,7 @@ async function answer(event: DeploymentEvent, outcome: { Status: string; Reason?
   const PhysicalResourceId = 'PhysicalResourceId' in event ? event.PhysicalResourceId : 'catalog'
   const response = await fetch(ResponseURL, {
     method: 'PUT',
-    // Bytes, since text would add a Content-Type that the signed URL does not cover.
+    // The body is bytes, since text would add a Content-Type that the signed URL does not cover.
     body: Buffer.from(
       JSON.stringify({ ...outcome, StackId, RequestId, LogicalResourceId, PhysicalResourceId }),
     ),

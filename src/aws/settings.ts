@@ -40,3 +40,7 @@ export const ARCHIVE_KEY = 'catalog.zip'
 export const MODEL_PACKAGE = 'toolsift-model'
 /** Lambda gives a function one core for each this many MB. */
 export const MEMORY_PER_CORE = 1769
+
+export const METRIC_NAMESPACE = 'Toolsift'
+
+export type MetricName = 'Degraded' | 'NoMatch' | 'Tools' | 'Embedded' | 'SourcesDown'

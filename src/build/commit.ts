@@ -1,8 +1,8 @@
 import type { Catalog } from '../catalog/catalog.js'
+import { inParallel } from '../common/async.js'
 import type { Bytes } from '../common/bytes.js'
 import { unlessDamaged } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
-import { inParallel } from '../common/parallel.js'
 import {
   finishDownload,
   pointerName,
@@ -11,12 +11,12 @@ import {
   snapshotFolder,
   startDownload,
 } from '../snapshot/chunks.js'
-import { movePointer } from '../state/pointer.js'
+import { movePointer } from '../state/pointers.js'
 import { type Pointer, readRecord, SPARE_MS } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import type { Compiled } from './compile.js'
 
-/** A collection asks about every chunk that it must spare, so a run of builds shares one. */
+/** A clean-up costs a store command for each chunk, so a run of builds shares one. */
 const COLLECT_EVERY_MS = 10 * 60 * 1000
 
 export interface CommitOptions {
@@ -51,19 +51,20 @@ export async function commit(
     bytes: bytes.length,
     tools: catalog.tools.length,
     configured: catalog.configured,
-    remembered: await remember(store, catalog),
+    remembered: await saveListings(store, catalog),
     inputs,
     generation,
     publishedAt,
     replaced,
   }
   const moved = await movePointer(store, pointerName(model), seen, publication, { heldSince })
-  if (moved && (await store.increment('collections', COLLECT_EVERY_MS)) === 1) await collect(store)
+  if (moved && (await store.increment('collections', COLLECT_EVERY_MS)) === 1)
+    await removeUnusedSnapshots(store)
   return moved
 }
 
 /** What the last build kept of its live sources. */
-export async function recall(
+export async function loadListings(
   store: Store,
   pointer: Pointer | undefined,
 ): Promise<Bytes | undefined> {
@@ -71,7 +72,7 @@ export async function recall(
   return ref && unlessDamaged(finishDownload(store, startDownload(ref)))
 }
 
-async function remember(store: Store, { remembered }: Catalog) {
+async function saveListings(store: Store, { remembered }: Catalog) {
   if (!remembered) return undefined
   const id = await contentId(remembered)
   await saveChunks(store, id, remembered)
@@ -79,7 +80,7 @@ async function remember(store: Store, { remembered }: Catalog) {
 }
 
 /** Removes the snapshots that no pointer of any model or format still lists. */
-async function collect(store: Store): Promise<void> {
+async function removeUnusedSnapshots(store: Store): Promise<void> {
   const keys = await store.list(SNAPSHOTS)
   const record = await readRecord(store)
   if (!record) return

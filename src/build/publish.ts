@@ -1,14 +1,16 @@
 import type { Catalog } from '../catalog/catalog.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
-import { loadIntactSnapshot, pointerName } from '../snapshot/chunks.js'
-import { openSnapshot, type Snapshot } from '../snapshot/open.js'
-import { type BuildReport, changesBetween, saveReport } from '../snapshot/report.js'
+import type { BuildReport } from '../schema/replies.js'
+import { loadIntactSnapshot, loadSnapshot, pointerName } from '../snapshot/chunks.js'
+import { allTools, openSnapshot, type Snapshot } from '../snapshot/open.js'
+import { changesBetween, saveReport } from '../snapshot/report.js'
 import { readUsage } from '../state/feedback.js'
+import type { Pointer } from '../state/record.js'
 import { type Publication, readRecord } from '../state/record.js'
-import { commit, recall } from './commit.js'
+import type { Store } from '../store/store.js'
+import { commit, loadListings } from './commit.js'
 import { type CompileOptions, compile } from './compile.js'
-import { catalogOf, newestHold } from './hold.js'
 import { clearVectorCache } from './vector-cache.js'
 
 /** Where a build's catalog comes from. */
@@ -52,7 +54,9 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
     if (held && held.heldSince === seen?.heldSince) return { held: true, since: held.heldSince }
 
     // A new model starts from the catalog that a person chose, not from the upload that they overruled.
-    const catalog = held ? await catalogOf(store, held) : await read(await recall(store, seen))
+    const catalog = held
+      ? await catalogOf(store, held)
+      : await read(await loadListings(store, seen))
     checkReplacement(current, catalog, allowEmpty)
     if (force && attempt === 0) await clearVectorCache(store)
     const usage = await readUsage(store, embedder.id, catalog.warnings)
@@ -101,5 +105,34 @@ export function checkReplacement(
     const message =
       'The published catalog was built with a config, and this build has none, so its scopes and profiles would be lost. Pass --config; to drop them, pass one that holds only {}.'
     throw new ToolsiftError('build_refused', message)
+  }
+}
+
+type HeldPointer = Pointer & { heldSince: string }
+
+/** The pointer, of any model, that a person last built or rolled back, if that came after the upload. */
+function newestHold(pointers: Record<string, Pointer>, uploadedAt: Date): HeldPointer | undefined {
+  return Object.values(pointers)
+    .filter(
+      (pointer): pointer is HeldPointer =>
+        pointer.heldSince !== undefined && new Date(pointer.heldSince) >= uploadedAt,
+    )
+    .sort((a, b) => Date.parse(b.heldSince) - Date.parse(a.heldSince))[0]
+}
+
+/** The catalog that a pointer serves, read back from its snapshot. */
+export async function catalogOf(store: Store, pointer: Pointer): Promise<Catalog> {
+  const current = pointer.history[0]!
+  const snapshot = await loadSnapshot(store, current)
+  return {
+    tools: allTools(snapshot),
+    profiles: new Map(snapshot.profiles),
+    configured: current.configured,
+    remembered: await loadListings(store, pointer),
+    sources: [],
+    warnings: [
+      `Took the tools of snapshot ${current.id}, which is newer than the uploaded catalog.`,
+    ],
+    placeOf: (name) => name,
   }
 }

@@ -1,8 +1,8 @@
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
+import { inParallel } from '../common/async.js'
 import { type Bytes, bytesOf } from '../common/bytes.js'
 import { unlessDamaged } from '../common/errors.js'
 import { contentId, ID_LENGTH, textId } from '../common/hash.js'
-import { inParallel } from '../common/parallel.js'
 import type { Quantized } from '../ranking/vectors.js'
 import type { Store } from '../store/store.js'
 

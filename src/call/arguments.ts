@@ -2,11 +2,9 @@ import { type OutputUnit, Validator } from '@cfworker/json-schema'
 import { messageOf } from '../common/errors.js'
 import { checkShape, isObject, type JsonObject } from '../common/json.js'
 import type { JsonSchema } from '../tool/tool.js'
-import { Refusal } from './outcome.js'
+import { badArguments } from './outcome.js'
 import type { Checked, RunnableTool } from './runnable.js'
 
-const FAULTS_SHOWN = 8
-const FAULT_LENGTH = 400
 /** These only say that something inside failed, which has its own line. */
 const SUMMARY_KEYWORDS = ['properties', 'items', 'prefixItems', 'allOf', '$ref']
 
@@ -63,14 +61,4 @@ function describeFaults(errors: readonly OutputUnit[]): string[] {
     const fault = keyword === 'false' ? 'Not allowed.' : error.replace(/^Instance/, 'The value')
     return path ? `${path}: ${fault}` : fault
   })
-}
-
-function badArguments(name: string, faults: readonly string[]): Refusal {
-  const lines = faults.slice(0, FAULTS_SHOWN).map((fault) => `- ${fault.slice(0, FAULT_LENGTH)}`)
-  return new Refusal(
-    'invalid_arguments',
-    [`The arguments for ${name} are not valid. Correct them and call it again.`, ...lines].join(
-      '\n',
-    ),
-  )
 }

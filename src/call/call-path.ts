@@ -1,9 +1,12 @@
-import { type Attributes, type Caller, NOBODY } from '../access/caller.js'
+import { SpanStatusCode, trace } from '@opentelemetry/api'
+import { ANONYMOUS, type Attributes, type Caller } from '../access/caller.js'
+import type { Deadline } from '../common/deadline.js'
+import { TimeoutError, withDeadline } from '../common/deadline.js'
 import type { JsonObject } from '../common/json.js'
 import type { NamedTool } from '../tool/tool.js'
 import { type ApprovalOptions, answerTo, approvalRequest, canonicalJson } from './approval.js'
 import { inputFor, readArguments } from './arguments.js'
-import { withDeadline } from './deadline.js'
+import type { FailureCode } from './outcome.js'
 import {
   type Finished,
   failureOf,
@@ -13,7 +16,6 @@ import {
   unavailable,
 } from './outcome.js'
 import type { RunnableTool, ToolContext } from './runnable.js'
-import { inToolSpan } from './span.js'
 
 /** No tool has a longer name, and a model's slip should not flood a log. */
 const NAME_SHOWN = 64
@@ -92,7 +94,7 @@ export function createCallPath<Services, Output>({
     call: ToolCall,
     options: CallOptions = {},
   ): Promise<Ready<Output> | Pending> {
-    const { caller = NOBODY, attributes = {}, signal = new AbortController().signal } = options
+    const { caller = ANONYMOUS, attributes = {}, signal = new AbortController().signal } = options
     const context = { services, signal, caller, attributes, callId: call.id }
     const name = call.name.slice(0, NAME_SHOWN)
     const ready = (work: () => Promise<Output>, description?: string): Ready<Output> => ({
@@ -111,7 +113,7 @@ export function createCallPath<Services, Output>({
       if (!tool) throw unavailable(name)
       const args = readArguments(name, call.arguments)
       const input = await inputFor(tool, structuredClone(args))
-      if (await needsApproval(tool, input, context)) {
+      if (await mustAsk(tool, input, context)) {
         const request = approvalRequest(call.id, tool.name, args)
         const answer = await answerTo(request, options)
         if (!answer) return { status: 'pending', request }
@@ -119,9 +121,9 @@ export function createCallPath<Services, Output>({
       }
       const work = (signal: AbortSignal) =>
         runThrough(middleware, tool, input, { ...context, signal, tool, arguments: args })
+      const deadline = { timeoutMs: tool.timeoutMs ?? timeoutMs, signal }
       return ready(
-        async () =>
-          serialise(await withDeadline(name, tool.timeoutMs ?? timeoutMs, signal, work), tool),
+        async () => serialise(await runInTime(name, deadline, work), tool),
         tool.description,
       )
     } catch (error) {
@@ -155,7 +157,7 @@ function runThrough<Services>(
     }
     const changed = canonicalJson(args) !== admittedJson
     const input = changed ? await inputFor(tool, readArguments(tool.name, args)) : admittedInput
-    if (changed && (await needsApproval(tool, input, context))) {
+    if (changed && (await mustAsk(tool, input, context))) {
       throw new Error('Middleware changed the arguments to ones that nobody has approved.')
     }
     context.signal.throwIfAborted()
@@ -164,14 +166,33 @@ function runThrough<Services>(
   return step(0, admitted)
 }
 
-async function needsApproval<Services>(
+async function mustAsk<Services>(
   tool: RunnableTool<Services>,
   input: unknown,
   context: ToolContext<Services>,
 ): Promise<boolean> {
   // A function that forgets to answer must not wave the call through.
-  if (tool.needsApproval) return (await tool.needsApproval(input, context)) !== false
-  return tool.approval === true
+  return tool.needsApproval
+    ? (await tool.needsApproval(input, context)) !== false
+    : tool.approval === true
+}
+
+/** Turns a timeout or a cancellation into a failure that the model can read. */
+async function runInTime<T>(
+  name: string,
+  deadline: Required<Deadline>,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  const { signal, timeoutMs } = deadline
+  if (signal.aborted) throw new Refusal('cancelled', `The call was cancelled before ${name} ran.`)
+  const stopped = (code: FailureCode, what: string) =>
+    new Refusal(code, `${name} ${what}. It may still have taken effect.`)
+  return withDeadline(deadline, work).catch((error: unknown) => {
+    if (signal.aborted) throw stopped('cancelled', 'was cancelled')
+    if (error instanceof TimeoutError)
+      throw stopped('timeout', `did not answer within ${timeoutMs / 1000} s`)
+    throw error
+  })
 }
 
 function rejection(name: string, reason: string | undefined): Refusal {
@@ -180,4 +201,34 @@ function rejection(name: string, reason: string | undefined): Refusal {
     'rejected',
     `The user did not approve this call, so ${name} did not run. Do not repeat it unasked.${why}`,
   )
+}
+
+/**
+ * Runs a call in a span, named as OpenTelemetry's GenAI conventions ask. Arguments and results
+ * stay out of it, since they may be private.
+ */
+function inToolSpan<Output>(
+  { id, name, description }: { id: string; name: string; description?: string },
+  work: () => Promise<Finished<Output>>,
+): Promise<Finished<Output>> {
+  const attributes = {
+    'gen_ai.operation.name': 'execute_tool',
+    'gen_ai.tool.name': name,
+    'gen_ai.tool.call.id': id,
+    'gen_ai.tool.type': 'function',
+    'gen_ai.tool.description': description,
+  }
+  return trace
+    .getTracer('toolsift')
+    .startActiveSpan(`execute_tool ${name}`, { attributes }, async (span) => {
+      try {
+        const finished = await work()
+        if (finished.status === 'failed') {
+          span.setAttribute('error.type', finished.code).setStatus({ code: SpanStatusCode.ERROR })
+        }
+        return finished
+      } finally {
+        span.end()
+      }
+    })
 }

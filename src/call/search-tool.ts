@@ -1,45 +1,60 @@
 import { encodeText } from '../common/bytes.js'
+import type { Degraded } from '../common/errors.js'
+import { ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
+import { badArguments, ToolError } from './outcome.js'
 
-export const SEARCH_TOOL: ToolSpec = {
+const query = {
+  anyOf: [
+    { type: 'string' },
+    { type: 'array', items: { type: 'string' }, minItems: 1, maxItems: LIMITS.queries },
+  ],
+}
+
+/** `search_tools`, as a toolbox and an MCP server both offer it. MCP adds a few options. */
+export const SEARCH_TOOL = {
   name: 'search_tools',
   description:
     'Find and load more tools. Say what you need to do, as an action and its object. For a task of several steps, give one query for each.',
-  inputSchema: {
-    type: 'object',
-    properties: {
-      query: {
-        anyOf: [
-          { type: 'string' },
-          { type: 'array', items: { type: 'string' }, minItems: 1, maxItems: LIMITS.queries },
-        ],
-      },
-    },
-    required: ['query'],
-  },
-}
+  inputSchema: { type: 'object', properties: { query }, required: ['query'] },
+} satisfies ToolSpec
 
-/** The queries in a model's `query`. Models sometimes write a list as JSON text. */
-export function queriesIn(query: unknown): unknown[] {
+/** Checks a model's `query`. Models sometimes write a list as JSON text. */
+export function readQuery(given: unknown): string | string[] {
+  let queries = [given].flat()
   try {
-    const list: unknown = typeof query === 'string' && JSON.parse(query)
-    if (Array.isArray(list)) return list
+    const list: unknown = typeof given === 'string' && JSON.parse(given)
+    if (Array.isArray(list)) queries = list
   } catch {
     // It is an ordinary query.
   }
-  return [query].flat()
+  const isText = (text: unknown): text is string => typeof text === 'string' && text.trim() !== ''
+  if (queries.length > 0 && queries.length <= LIMITS.queries && queries.every(isText))
+    return queries.length === 1 ? queries[0]! : queries
+  throw badArguments(SEARCH_TOOL.name, [
+    `query: Give text, or a list of 1 to ${LIMITS.queries} texts.`,
+  ])
 }
 
-/** Whether a search that found nothing might have found something, were all of it working. */
-export function isInconclusive(degraded: readonly string[] = []): boolean {
-  return degraded.some((reason) =>
-    ['model_unavailable', 'snapshot_stale', 'catalog_incomplete'].includes(reason),
+/** An empty answer from a search that is not fully working must not read as "no tool fits". */
+export function refuseInconclusive(degraded: readonly Degraded[] = []): void {
+  const reasons: Degraded[] = ['model_unavailable', 'snapshot_stale', 'catalog_incomplete']
+  if (!degraded.some((reason) => reasons.includes(reason))) return
+  throw new ToolsiftError(
+    'search_unavailable',
+    `The search found nothing, but is degraded: ${degraded}.`,
   )
 }
 
-export const OUTAGE =
-  'Tool search is unavailable just now, so it is not known whether a tool fits. The tools that you already have still work.'
+/** What the model is told when a search fails. The cause goes to `onError`. */
+export function outage(error: unknown, onError: (error: unknown) => void): ToolError {
+  if (error instanceof ToolError) return error
+  onError(error)
+  return new ToolError(
+    'Tool search is unavailable just now, so it is not known whether a tool fits. The tools that you already have still work.',
+  )
+}
 
 const NOTES = {
   strong: '',

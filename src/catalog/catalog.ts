@@ -1,8 +1,39 @@
+import type { Awaitable } from '../common/async.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
+import type { SourceHealth } from '../schema/replies.js'
 import type { Profile } from '../tool/profile.js'
-import type { NamedTool } from '../tool/tool.js'
+import type { NamedTool, ToolInput } from '../tool/tool.js'
+import type { ConfigInput } from './config/schema.js'
+
+/** Gives the value of `${name}`. */
+export type Variables = (name: string) => Awaitable<string | undefined>
+
+export interface CatalogOptions {
+  /** Files, folders and URLs. In a folder, a file's stem is the source of its tools. */
+  catalog?: string | readonly string[]
+  /** Tools defined in code. */
+  tools?: readonly ToolInput[]
+  /** The path of a config or an editor's MCP file, or a config's content. Default: none. */
+  config?: string | ConfigInput
+  /** More sources, by name: an async function that returns tools, or settings as in a config. */
+  sources?: ConfigInput['sources']
+  /** Fail when a live source is down. Default: it keeps its previous tools, and is reported. */
+  strict?: boolean
+  /** Take a live source's change that may be the rename of a protected tool. Default: false. */
+  accept?: boolean
+  /** Default: the process's environment. */
+  variables?: Variables
+  /** Whether a source's `command` may run. If not, its pulled file is read. Default: true. */
+  allowCommands?: boolean
+  /** Stops the reading of live sources, and fails the load. */
+  signal?: AbortSignal
+}
+
+export function isUrl(path: string): boolean {
+  return /^https?:\/\//i.test(path)
+}
 
 /** Everything that a snapshot is built from. */
 export interface Catalog {
@@ -17,22 +48,9 @@ export interface Catalog {
   sources: SourceHealth[]
   /** What the next load needs to stand in for a live source that is down. A build stores it. */
   remembered?: Bytes
-  /** By source: the server that its OpenAPI document names. A source's own `baseUrl` overrides it. */
-  baseUrls?: Map<string, string>
-  /** Every local file that was read, `$ref`ed ones included. */
-  files?: string[]
+
   /** Where the tool with this called name was found: `file:line:column`, or its live source. */
   placeOf(name: string): string
-}
-
-export interface SourceHealth {
-  name: string
-  state: 'up' | 'down'
-  tools: number
-  /** Why it is down. */
-  problem?: string
-  /** Where its tools came from, if not from the source itself. */
-  standIn?: 'previous' | 'pulled'
 }
 
 /** A tool and where it was found. The place is worked out only for a message. */
@@ -66,4 +84,8 @@ export function checkToolCount(count: number, place: string): void {
     'invalid_catalog',
     `${place} holds more than ${LIMITS.tools} tools, which is the limit.`,
   )
+}
+
+export function namesCatalog({ catalog, config, tools, sources }: CatalogOptions): boolean {
+  return [catalog, config, tools, sources].some((given) => given !== undefined)
 }

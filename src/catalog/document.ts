@@ -1,4 +1,4 @@
-import { lazy } from '../common/once.js'
+import { lazy } from '../common/async.js'
 
 export type JsonPath = readonly (string | number)[]
 
@@ -10,7 +10,11 @@ export interface Document {
 }
 
 /** Turns offsets in `text` into `file:line:column`. */
-export function positionsIn(text: string, file: string, firstLine = 1): (offset: number) => string {
+export function lineAndColumnIn(
+  text: string,
+  file: string,
+  firstLine = 1,
+): (offset: number) => string {
   const lineStarts = lazy(() => [
     0,
     ...Array.from(text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length),

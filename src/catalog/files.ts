@@ -1,8 +1,8 @@
+import { existsSync } from 'node:fs'
 import { readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { dirname, join, parse } from 'node:path'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
-import { PULLED_FOLDER } from './config/names.js'
 import type { Document } from './document.js'
 import type { ParseOptions } from './parse-yaml.js'
 
@@ -23,7 +23,7 @@ export function isIgnored(name: string): boolean {
 
 /** The file at `path`, or the catalog files in that folder and the folders inside it. */
 export async function findCatalogFiles(path: string): Promise<CatalogFile[]> {
-  if (!(await explained(path, stat(path))).isDirectory()) return [{ path, root: dirname(path) }]
+  if (!(await withFileError(path, stat(path))).isDirectory()) return [{ path, root: dirname(path) }]
   const files = await filesIn(path, new Set())
   if (files.length > 0)
     return files.map((file) => ({ path: file, source: parse(file).name.normalize(), root: path }))
@@ -34,24 +34,24 @@ export async function findCatalogFiles(path: string): Promise<CatalogFile[]> {
 }
 
 export async function readDocuments(path: string, options?: ParseOptions): Promise<Document[]> {
-  if ((await explained(path, stat(path))).size > LIMITS.catalogFileBytes) {
+  if ((await withFileError(path, stat(path))).size > LIMITS.catalogFileBytes) {
     throw new ToolsiftError(
       'invalid_catalog',
       `${path} is larger than the limit of ${LIMITS.catalogFileBytes / 2 ** 20} MB.`,
     )
   }
   const { parseDocuments } = await import('./parse.js')
-  return parseDocuments(await explained(path, readFile(path)), path, options)
+  return parseDocuments(await withFileError(path, readFile(path)), path, options)
 }
 
 async function filesIn(folder: string, visited: Set<string>): Promise<string[]> {
   // A link can lead back to a folder above it.
-  const real = await explained(folder, realpath(folder))
+  const real = await withFileError(folder, realpath(folder))
   if (visited.has(real)) return []
   visited.add(real)
 
   const files: string[] = []
-  for (const name of (await explained(folder, readdir(folder)))
+  for (const name of (await withFileError(folder, readdir(folder)))
     .filter((it) => !isIgnored(it))
     .sort()) {
     const path = join(folder, name)
@@ -63,11 +63,22 @@ async function filesIn(folder: string, visited: Set<string>): Promise<string[]> 
   return files
 }
 
-export function explained<T>(path: string, reading: Promise<T>): Promise<T> {
+export function withFileError<T>(path: string, reading: Promise<T>): Promise<T> {
   return reading.catch((cause: unknown) => {
     const fault = hasCode(cause, 'ENOENT')
       ? 'does not exist'
       : `cannot be read: ${messageOf(cause)}`
     throw new ToolsiftError('invalid_catalog', `${path} ${fault}.`, { cause })
   })
+}
+
+/** What the command line looks for in the working folder. */
+export const CONFIG_NAMES = ['toolsift.yaml', 'toolsift.yml'] as const
+
+/** Where `toolsift pull` saves live sources' tools, beside the config. */
+export const PULLED_FOLDER = 'toolsift.pulled'
+
+/** The config in the working folder. */
+export function findConfig(): string | undefined {
+  return CONFIG_NAMES.find((name) => existsSync(name))
 }

@@ -3,12 +3,11 @@ import { isAbsolute, join } from 'node:path'
 import { ToolsiftError } from '../common/errors.js'
 import { nameTool } from '../tool/name.js'
 import type { PlacedTool } from './catalog.js'
-import type { Config, Source } from './config/config.js'
-import { type CatalogFile, explained, findCatalogFiles, readDocuments } from './files.js'
-import { type Contents, isOpenApi, readContents } from './read-contents.js'
-import { OtherKindOfFile } from './tool-lists.js'
+import type { Config, Source } from './config/schema.js'
+import { type CatalogFile, findCatalogFiles, readDocuments, withFileError } from './files.js'
+import { type Contents, isOpenApi, OtherKindOfFile, readContents } from './tool-lists.js'
 
-export interface LocalCatalog {
+export interface FileTools {
   tools: PlacedTool[]
   /** Every file that was read, `$ref`ed ones included. */
   files: string[]
@@ -24,7 +23,7 @@ interface WantedFile extends CatalogFile {
 }
 
 /** Reads the user's own files: those at `paths`, and those of the config's `path` sources. */
-export async function readLocal(paths: readonly string[], config: Config): Promise<LocalCatalog> {
+export async function readLocal(paths: readonly string[], config: Config): Promise<FileTools> {
   const read: { file: WantedFile; isApi?: boolean; contents?: Contents; fault?: unknown }[] = []
   for (const file of await findFiles(paths, config)) {
     // A file that fails may yet prove to be a fragment of an OpenAPI document further on.
@@ -42,10 +41,10 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
 
   const fragments = read.flatMap(({ contents }) => contents?.fragments ?? [])
   const realFragments = new Set(await Promise.all(fragments.map(realPathOf)))
-  const local: LocalCatalog = { tools: [], files: fragments, baseUrls: new Map(), warnings: [] }
+  const local: FileTools = { tools: [], files: fragments, baseUrls: new Map(), warnings: [] }
   for (const { file, isApi, contents, fault } of read) {
     if (realFragments.has(file.real) && !isApi) continue
-    if (!contents) throw file.source ? metInFolder(fault) : fault
+    if (!contents) throw file.source ? withFolderAdvice(fault) : fault
     const { owner } = file
     for (const { tool, place } of contents.tools) {
       const source = owner?.name ?? (tool.source || file.source)
@@ -94,12 +93,12 @@ async function findFiles(paths: readonly string[], config: Config): Promise<Want
   )
 }
 
-/** Such a file is never passed over, since it may be a catalog with a mistake in it. */
-function metInFolder(fault: unknown): unknown {
+/** A file in a folder that holds no tools still fails, since it may be a catalog with a mistake. */
+function withFolderAdvice(fault: unknown): unknown {
   if (!(fault instanceof OtherKindOfFile)) return fault
   const advice =
     'Every JSON or YAML file in a catalog’s folder is read, so keep this one elsewhere.'
   return new ToolsiftError('invalid_catalog', `${fault.message} ${advice}`)
 }
 
-const realPathOf = (path: string) => explained(path, realpath(path))
+const realPathOf = (path: string) => withFileError(path, realpath(path))

@@ -3,7 +3,7 @@ import stripJsonComments from 'strip-json-comments'
 import { ToolsiftError } from '../common/errors.js'
 import { tooDeep } from '../common/json.js'
 import { LIMITS } from '../common/limits.js'
-import { type Document, positionsIn } from './document.js'
+import { type Document, lineAndColumnIn } from './document.js'
 
 const LENIENT = { allowTrailingComma: true }
 const BLANK_OR_COMMENT = /^\s*(\/\/.*|\/\*[^*]*\*\/\s*)?$/
@@ -68,7 +68,7 @@ function documentOf(value: unknown, text: string, file: string, firstLine = 1): 
 
 function locatorOf(text: string, file: string, firstLine: number): Document['locate'] {
   const root = parseTree(text, [], LENIENT)
-  const positionOf = positionsIn(text, file, firstLine)
+  const positionOf = lineAndColumnIn(text, file, firstLine)
   // The parser's own look-up scans an object's keys, and lint asks about every path of a spec.
   const members = new Map<Node, Map<unknown, Node | undefined>>()
   const inside = (node: Node, step: string | number) => {
@@ -97,7 +97,7 @@ export function refuseRepeatedKeys(text: string, file: string): void {
         if (open.at(-1)!.has(key)) {
           throw new ToolsiftError(
             'invalid_catalog',
-            `${positionsIn(text, file)(offset)}: the key ${JSON.stringify(key)} is repeated. Merge the two.`,
+            `${lineAndColumnIn(text, file)(offset)}: the key ${JSON.stringify(key)} is repeated. Merge the two.`,
           )
         }
         open.at(-1)!.add(key)
@@ -112,7 +112,7 @@ function syntaxError(text: string, file: string, firstLine: number): ToolsiftErr
   const fault = (offset: number, what: string) =>
     new ToolsiftError(
       'invalid_catalog',
-      `${positionsIn(text, file, firstLine)(offset)}: not valid JSON: ${what}.`,
+      `${lineAndColumnIn(text, file, firstLine)(offset)}: not valid JSON: ${what}.`,
     )
   const checkDepth = (
     _offset: number,

@@ -10,10 +10,10 @@ import {
   parseEvents,
   YAMLException,
 } from 'js-yaml'
+import { lazy } from '../common/async.js'
 import { ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
-import { lazy } from '../common/once.js'
-import { type Document, type JsonPath, positionsIn } from './document.js'
+import { type Document, type JsonPath, lineAndColumnIn } from './document.js'
 
 const OPTIONS = { schema: CORE_SCHEMA.withTags(mergeTag), maxDepth: LIMITS.nesting + 1 }
 const EXACT_NUMBERS = [intCoreTag, floatCoreTag].map((tag) => ({
@@ -32,7 +32,7 @@ export interface ParseOptions {
 /** Reads every document of a YAML file. */
 export function parseYaml(text: string, file: string, { isConfig }: ParseOptions): Document[] {
   const schema = isConfig ? OPTIONS.schema.withTags(EXACT_NUMBERS) : OPTIONS.schema
-  const positionOf = positionsIn(text, file)
+  const positionOf = lineAndColumnIn(text, file)
   const outline = lazy(() => outlineOf(text))
   try {
     return loadAll(text, { ...OPTIONS, schema }).flatMap((value, number) => {

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
-import type { CatalogFlags } from './catalog-options.js'
+import { CONFIG_NAMES } from '../catalog/files.js'
 
 /** Where snapshots are kept, and for which model. */
 export interface StoreFlags {
@@ -59,4 +59,20 @@ export function numberFrom(
       `It must be a ${whole ? 'whole ' : ''}number from ${least} to ${most}.`,
     )
   }
+}
+
+/** The values of the options that `addCatalogOptions` adds. */
+export interface CatalogFlags {
+  catalog?: string[]
+  /** False after `--no-config`. */
+  config?: string | false
+  strict?: boolean
+}
+
+export function addCatalogOptions(command: Command): Command {
+  return command
+    .option('-c, --catalog <path...>', 'files, folders and URLs of tools')
+    .option('--config <file>', `a config, or an editor’s MCP file (default: ./${CONFIG_NAMES[0]})`)
+    .option('--no-config', 'ignore the config in the working folder')
+    .option('--strict', 'fail if a live source is down')
 }

@@ -1,23 +1,26 @@
-/** Stable codes. The HTTP app maps each to a status in `http/errors.ts`. */
-export type ErrorCode =
-  | 'invalid_request'
-  | 'body_too_large'
-  | 'unauthorized'
-  | 'forbidden'
-  | 'not_found'
-  | 'method_not_allowed'
-  | 'conflict'
-  | 'rate_limited'
-  | 'issuer_unavailable'
-  | 'invalid_catalog'
-  | 'invalid_model'
-  | 'model_unavailable'
-  | 'store_unavailable'
-  | 'store_damaged'
-  | 'no_snapshot'
-  | 'search_unavailable'
-  | 'build_refused'
-  | 'upstream_failed'
+/** The stable error codes, each with its HTTP status. */
+export const STATUS = {
+  invalid_request: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  conflict: 409,
+  build_refused: 409,
+  body_too_large: 413,
+  rate_limited: 429,
+  issuer_unavailable: 503,
+  invalid_catalog: 503,
+  invalid_model: 503,
+  model_unavailable: 503,
+  store_unavailable: 503,
+  store_damaged: 503,
+  no_snapshot: 503,
+  upstream_failed: 502,
+  search_unavailable: 503,
+} as const
+
+export type ErrorCode = keyof typeof STATUS
 
 /** A failure whose message names the cause and the place, and is fit to show to a user. */
 export class ToolsiftError extends Error {
@@ -51,3 +54,27 @@ export function unlessDamaged<Value>(loading: Promise<Value>): Promise<Value | u
     throw error
   })
 }
+
+export class RateLimited extends ToolsiftError {
+  constructor(
+    limit: number,
+    readonly retryAfterSeconds: number,
+  ) {
+    super(
+      'rate_limited',
+      `This key may make ${limit} requests a minute. Try again in ${retryAfterSeconds} s.`,
+    )
+  }
+}
+
+/** Why an answer is not the normal one. */
+export const DEGRADED = {
+  query_cut: 'The query was too long to embed whole, so its middle was left out.',
+  model_unavailable: 'The model could not run, so keywords alone ranked the tools.',
+  store_unavailable: 'The store cannot be read, so the answer may be out of date.',
+  snapshot_stale: 'A newer snapshot has not loaded, so the one before it answered.',
+  catalog_incomplete: 'The catalog is still being indexed, so some tools are missing.',
+  catalog_invalid: 'The catalog’s last edit did not build, so the version before it answered.',
+} as const
+
+export type Degraded = keyof typeof DEGRADED

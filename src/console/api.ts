@@ -1,5 +1,5 @@
 import { type ErrorCode, ToolsiftError } from '../common/errors.js'
-import type { ListedTool, ListReply } from '../search/reply.js'
+import type { ListedTool, ListReply } from '../schema/replies.js'
 
 /** The page is served at the API's root, wherever that is mounted. */
 export const API_URL = location.origin + location.pathname.replace(/\/+$/, '')
@@ -18,7 +18,7 @@ export interface Call {
   /** Default: POST with a body, GET without. */
   method?: 'PUT' | 'DELETE'
   body?: object
-  /** Of the profile that an edit was made from. */
+  /** The revision of the profile that an edit was made from. */
   revision?: string
   signal?: AbortSignal
 }

@@ -1,7 +1,6 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import { messageOf } from '../common/errors.js'
-import { DEGRADED, type Degraded } from '../search/reply.js'
+import { DEGRADED, type Degraded, messageOf } from '../common/errors.js'
 import type { Loaded } from './hooks.js'
 
 type Parent = { children: ComponentChildren }

@@ -1,6 +1,5 @@
-import type { History, NamedProfile } from '../admin/admin.js'
 import { hasCode } from '../common/errors.js'
-import type { StatusReply } from '../search/reply.js'
+import type { NamedProfile, SnapshotHistory, StatusReply } from '../schema/replies.js'
 import { ask } from './api.js'
 
 /** What every view starts from. */
@@ -9,7 +8,7 @@ export interface Session {
   /** Names alone, unless the key is an admin's. */
   profiles: (Pick<NamedProfile, 'name'> & Partial<NamedProfile>)[]
   isAdmin: boolean
-  history?: History
+  history?: SnapshotHistory
 }
 
 export async function loadSession(signal: AbortSignal): Promise<Session> {
@@ -17,7 +16,7 @@ export async function loadSession(signal: AbortSignal): Promise<Session> {
   // Search outlives the store, so the page must too.
   const [listed, history] = await Promise.allSettled([
     ask<Pick<Session, 'profiles'>>('profiles', { signal }),
-    ask<History>('snapshots', { signal }),
+    ask<SnapshotHistory>('snapshots', { signal }),
   ])
   return {
     status,

@@ -3,9 +3,8 @@ import { join } from 'node:path'
 import { type Bytes, joinBytes } from '../common/bytes.js'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { digest } from '../common/hash.js'
-import type { OnProgress } from '../common/progress.js'
-import type { LocatedModel } from './locate-model.js'
-import type { Manifest, ModelFile } from './manifest.js'
+import type { OnProgress } from '../common/reporting.js'
+import type { LocatedModel, Manifest, ModelFile } from './model.js'
 
 /** A slow download may take as long as it needs; a silent one may not. */
 const STALL_MS = 60_000

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module'
 import { Tokenizer } from '@huggingface/tokenizers'
 import type * as Ort from 'onnxruntime-node'
 import { messageOf } from '../common/errors.js'
-import type { Manifest } from './manifest.js'
+import type { Manifest } from './model.js'
 
 /** One run of the model, as data that can cross to another thread. */
 export interface Job {

@@ -1,16 +1,15 @@
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import * as z from 'zod'
+import { lazyAsync } from '../common/async.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
-import { onceItSucceeds } from '../common/once.js'
-import type { OnProgress } from '../common/progress.js'
+import type { OnProgress } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
 import type { Embedder, TextKind } from './embedder.js'
-import { locateModel } from './locate-model.js'
-import { type ModelFile, type ModelManifest, modelId } from './manifest.js'
+import { locateModel, type ModelFile, type ModelManifest, modelId } from './model.js'
 import { fetchModelFile } from './model-files.js'
 import { type OnnxSession, openSession } from './onnx-session.js'
-import { createWorkerPool, defaultThreads } from './worker-pool.js'
+import { createWorkerPool, defaultThreads } from './workers.js'
 
 export interface OnnxEmbedderOptions {
   /** A manifest, the path of one, or a model's folder. Default: the pinned MiniLM. */
@@ -47,7 +46,7 @@ export async function createOnnxEmbedder({
     if (closed) throw new ToolsiftError('model_unavailable', `The model ${path} has been closed.`)
   }
 
-  const load = onceItSucceeds(async () => {
+  const load = lazyAsync(async () => {
     refuseIfClosed()
     const weights = await pathOf(manifest.model)
     const tokenizer = await readFile(await pathOf(manifest.tokenizer))

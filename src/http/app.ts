@@ -1,41 +1,103 @@
 import { type Context, Hono } from 'hono'
 import type { Caller } from '../access/caller.js'
-import type { Admin } from '../admin/admin.js'
-import { ToolsiftError } from '../common/errors.js'
+import { ANONYMOUS, hasRole } from '../access/caller.js'
+import type { Awaitable } from '../common/async.js'
+import { lazyAsync } from '../common/async.js'
+import { RateLimited, STATUS, ToolsiftError } from '../common/errors.js'
+import type { Engine } from '../engine.js'
 import type { SearchService } from '../search/service.js'
-import { adminRoutes } from './admin-routes.js'
-import { type Authenticate, localOnly } from './authenticate.js'
-import type { AppEnv } from './context.js'
-import { errorReply } from './errors.js'
-import { type ObserveOptions, observe } from './observe.js'
+import type { Authenticate } from './authenticate.js'
+import { localOnly, withCredentials } from './authenticate.js'
+import type { JwtOptions } from './jwt.js'
+import type { AppEnv, ObserveOptions } from './observe.js'
+import { observe } from './observe.js'
 import { limitBody } from './read-request.js'
-import { searchRoutes } from './search-routes.js'
+import type { Route } from './routes.js'
+import { ADMIN_ROUTES, SEARCH_ROUTES } from './routes.js'
 
-export interface AppOptions extends ObserveOptions {
-  search: SearchService
-  /** Guards `/v1`. Default: `localOnly()`, which suits a server bound to loopback and no other. */
-  authenticate?: Authenticate
-  /** Adds the routes for administration. */
-  admin?: Admin
-  /** Answers `/mcp`, for callers who pass the same guard as `/v1`. */
-  mcp?: (request: Request, caller: Caller | undefined) => Promise<Response>
+interface ServerOptions extends ObserveOptions {
   /** Hears of every failure that is the server's own. Default: `console.error`. */
   onError?: (error: unknown) => void
 }
 
+export interface AppOptions extends ServerOptions {
+  search: SearchService
+  /** Guards `/v1`. Default: `localOnly()`, which suits a server bound to loopback and no other. */
+  authenticate?: Authenticate
+}
+
+export interface HttpOptions extends ServerOptions {
+  /** Also accepts tokens from this issuer. */
+  jwt?: JwtOptions
+  /** Serves programs on this machine with no key, as this caller. Only for a server bound to loopback. */
+  keyless?: Caller
+}
+
+export type Api = Hono<AppEnv> & {
+  /** Loads the snapshot, the keys and the model side by side. It never fails: a request reports that. */
+  warmUp(): Promise<void>
+}
+
+type AnswerMcp = (request: Request, caller: Caller | undefined) => Promise<Response>
+
 /**
- * The HTTP API, for any runtime that Hono supports.
+ * The search routes over any search, without keys or administration.
  *
  * @example serve({ fetch: createApp({ search }).fetch, hostname: '127.0.0.1' })
  */
 export function createApp(options: AppOptions): Hono<AppEnv> {
-  const { search, admin, mcp, authenticate = localOnly(), onError = console.error } = options
+  return serveRoutes(SEARCH_ROUTES, () => options, options.authenticate ?? localOnly(), options)
+}
+
+/**
+ * An engine over HTTP. If it cannot be opened, the request is told why, and the next one tries again.
+ *
+ * @param gateway Answers `/mcp` in place of the search's own tools. A gateway has no administration.
+ */
+export function serveEngine(
+  open: () => Awaitable<Engine>,
+  options: HttpOptions,
+  gateway?: AnswerMcp,
+): Api {
+  const { jwt, keyless, onError = console.error } = options
+  /** Administration can name any tool, so it is open only while no tool is hidden from this caller. */
+  async function localCaller(caller: Caller): Promise<Caller> {
+    if (gateway) return caller
+    const seesAll = !caller.profile && (await (await open()).seesEverything(caller.scopes))
+    return { ...caller, role: seesAll ? 'admin' : 'feedback' }
+  }
+  const guard = keyless
+    ? localOnly(() => localCaller(keyless))
+    : withCredentials(async (key) => (await open()).checkKey(key), jwt)
+  async function authenticate(request: Request) {
+    // A server that cannot open says so, even to a caller who has no key yet.
+    if (!keyless) await open()
+    return guard(request)
+  }
+  const searchOverMcp = lazyAsync(async () =>
+    (await import('../mcp/find-tools.js')).createSearchEndpoint(await open(), onError),
+  )
+  const mcp: AnswerMcp = gateway ?? (async (...asked) => (await searchOverMcp())(...asked))
+  const routes = gateway ? SEARCH_ROUTES : [...SEARCH_ROUTES, ...ADMIN_ROUTES]
+  return Object.assign(serveRoutes<Engine>(routes, open, authenticate, options, mcp), {
+    async warmUp() {
+      await Promise.allSettled([(async () => (await open()).warmUp())()])
+    },
+  })
+}
+
+function serveRoutes<Backend>(
+  routes: readonly Route<Backend>[],
+  open: () => Awaitable<Backend>,
+  authenticate: Authenticate,
+  options: ServerOptions,
+  mcp?: AnswerMcp,
+): Hono<AppEnv> {
+  const { onError = console.error } = options
   const app = new Hono<AppEnv>().use(observe(options))
-
-  app.get('/', async (c) => (await import('./console.js')).consolePage(c))
+  app.get('/', consolePage)
   app.get('/healthz', (c) => c.json({ ok: true }))
-  app.get('/openapi.json', async (c) => c.json((await import('./openapi.js')).describeApi()))
-
+  app.get('/openapi.json', async (c) => c.json((await import('./openapi.js')).describeApi(routes)))
   for (const guarded of ['/v1/*', '/mcp']) {
     app.use(guarded, async (c, next) => {
       c.set('caller', await c.get('stopwatch')('auth', () => authenticate(c.req.raw)))
@@ -44,9 +106,14 @@ export function createApp(options: AppOptions): Hono<AppEnv> {
     app.on(['POST', 'PUT'], guarded, limitBody)
   }
   if (mcp) app.all('/mcp', (c) => mcp(c.req.raw, c.get('caller')))
-  app.route('/v1', searchRoutes(search))
-  if (admin) app.route('/v1', adminRoutes(admin))
-
+  for (const { method, path, role = 'search', answer } of routes) {
+    app.on(method, path, async (c) => {
+      const caller = c.get('caller')
+      if (!hasRole(caller ?? ANONYMOUS, role))
+        throw new ToolsiftError('forbidden', `This route needs the ${role} role.`)
+      return c.json(await answer(c, await open(), caller))
+    })
+  }
   app.notFound((c) => errorReply(noRoute(app, c), c, onError))
   app.onError((error, c) => errorReply(error, c, onError))
   return app
@@ -67,4 +134,45 @@ function noRoute({ routes }: Hono<AppEnv>, c: Context): ToolsiftError {
     'method_not_allowed',
     `This route takes ${methods.join(' or ')}, not ${c.req.method}.`,
   )
+}
+
+/** The one place where an error becomes a reply. The text of an unforeseen one stays on the server. */
+function errorReply(
+  error: unknown,
+  c: Context<AppEnv>,
+  onError: (error: unknown) => void,
+): Response {
+  const known = error instanceof ToolsiftError
+  const status = known ? STATUS[error.code] : 500
+  if (status >= 500) onError(error)
+  const { code, message } = known
+    ? error
+    : { code: 'internal', message: 'Something went wrong. The server’s log has the cause.' }
+  if (error instanceof RateLimited) c.header('Retry-After', String(error.retryAfterSeconds))
+  if (status === 401) c.header('WWW-Authenticate', 'Bearer')
+  c.set('outcome', { error: code })
+  return c.json({ error: { code, message } }, status)
+}
+
+/** The page holds no data, so it needs no key. It gets all that it shows from `/v1`. */
+async function consolePage(c: Context): Promise<Response> {
+  const { PAGE } = await import('./console.generated.js')
+  // This runs the page's own script and style, lets it call this server, and allows nothing else.
+  const policy = [
+    "default-src 'none'",
+    `script-src ${PAGE.scriptHash}`,
+    `style-src ${PAGE.styleHash}`,
+    'img-src data:',
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    "require-trusted-types-for 'script'",
+  ].join('; ')
+
+  return c.html(PAGE.html, 200, {
+    'Content-Security-Policy': policy,
+    'Cache-Control': 'no-cache',
+    'X-Content-Type-Options': 'nosniff',
+  })
 }

@@ -1,6 +1,6 @@
 import type { Caller } from '../access/caller.js'
+import { lazyAsync } from '../common/async.js'
 import { ToolsiftError } from '../common/errors.js'
-import { onceItSucceeds } from '../common/once.js'
 import { KEY_PREFIX } from '../state/keys.js'
 import type { JwtOptions } from './jwt.js'
 
@@ -41,7 +41,7 @@ export function withCredentials(
   jwt?: JwtOptions,
 ): Authenticate {
   const tokenChecker =
-    jwt && onceItSucceeds(async () => (await import('./jwt.js')).createJwtChecker(jwt))
+    jwt && lazyAsync(async () => (await import('./jwt.js')).createJwtChecker(jwt))
   return async ({ headers }) => {
     const credential = headers.get('authorization')?.match(/^Bearer +(\S+)$/i)?.[1]
     if (credential?.startsWith(KEY_PREFIX)) return checkKey(credential)

@@ -1,8 +1,8 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose'
 import * as z from 'zod'
 import { type Caller, ROLES } from '../access/caller.js'
+import { lazyAsync } from '../common/async.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
-import { onceItSucceeds } from '../common/once.js'
 import { validate } from '../common/validate.js'
 
 export interface JwtOptions {
@@ -30,7 +30,7 @@ export function createJwtChecker({
   audience,
   jwksUri,
 }: JwtOptions): (token: string) => Promise<Caller> {
-  const keySet = onceItSucceeds(async () =>
+  const keySet = lazyAsync(async () =>
     createRemoteJWKSet(new URL(jwksUri ?? (await discoverKeys(issuer))), {
       timeoutDuration: FETCH_TIMEOUT_MS,
     }),

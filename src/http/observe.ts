@@ -1,9 +1,10 @@
 import { type Span, SpanStatusCode, trace } from '@opentelemetry/api'
 import type { MiddlewareHandler } from 'hono'
 import { routePath } from 'hono/route'
-import type { Degraded, SearchReply } from '../search/reply.js'
-import type { Phase, Stopwatch } from '../search/stopwatch.js'
-import type { AppEnv } from './context.js'
+import type { Caller } from '../access/caller.js'
+import type { Degraded } from '../common/errors.js'
+import type { Phase, Stopwatch } from '../common/reporting.js'
+import type { SearchReply } from '../schema/replies.js'
 
 /** One request, for a log or for metrics. */
 export interface RequestEntry {
@@ -31,6 +32,16 @@ export interface ObserveOptions {
   onRequest?: (entry: RequestEntry) => void
   /** Puts the query's text in each entry. Default: false. */
   logQueries?: boolean
+}
+
+export type AppEnv = {
+  Variables: {
+    /** Undefined stands for the service's own default caller. */
+    caller: Caller | undefined
+    stopwatch: Stopwatch
+    /** What a route adds to the request's log entry. */
+    outcome: Pick<RequestEntry, 'error' | 'snapshot' | 'match' | 'tools' | 'degraded' | 'query'>
+  }
 }
 
 const SAFE_ID = /^[\w=+/.:-]{1,128}$/

@@ -1,22 +1,30 @@
 import * as z from 'zod'
-import { rollbackRequest } from '../admin/snapshots.js'
 import { VERSION } from '../common/version.generated.js'
-import {
-  feedbackRequest,
-  listRequest,
-  loadRequest,
-  searchRequest,
-  whyRequest,
-} from '../search/request.js'
-import { profileSchema } from '../tool/profile-schema.js'
+import { REPLIES } from '../schema/replies.js'
+import { jsonSchemaOf, listRequest } from '../schema/requests.js'
 import { FILTER_PARAMETERS } from './read-request.js'
-import * as replies from './reply-schemas.js'
+import type { Route } from './routes.js'
 
-const REVISION = { name: 'If-Match', in: 'header', schema: { type: 'string' } }
-const inPath = (name: string) => [{ name, in: 'path', required: true, schema: { type: 'string' } }]
+type Described = Omit<Route<never>, 'answer'>
 
-/** The OpenAPI document, made from the schemas that check the requests. */
-export function describeApi(): object {
+const HEALTH: Described = {
+  id: 'health',
+  method: 'GET',
+  path: '/healthz',
+  summary: 'Check that the server is up',
+  reply: 'health',
+}
+const PATH_PARAMETER = /:(\w+)/g
+const text = { type: 'string' }
+
+/** The OpenAPI document of the routes that an app serves. */
+export function describeApi(routes: readonly Described[]): object {
+  const paths: Record<string, object> = {}
+  for (const route of [...routes, HEALTH]) {
+    const path = route.path.replace(PATH_PARAMETER, '{$1}')
+    paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) }
+  }
+  const bearer = { type: 'http', scheme: 'bearer', description: 'An API key or a JWT.' }
   return {
     openapi: '3.1.0',
     info: {
@@ -24,109 +32,34 @@ export function describeApi(): object {
       version: VERSION,
       description: 'Finds the few tools that an agent’s task needs.',
     },
-    components: {
-      securitySchemes: {
-        bearer: { type: 'http', scheme: 'bearer', description: 'An API key or a JWT.' },
-      },
-    },
+    components: { securitySchemes: { bearer } },
     security: [{ bearer: [] }],
-    paths: {
-      '/v1/search': {
-        post: operation(
-          'search',
-          'Find the tools for a task',
-          replies.searchReply,
-          body(searchRequest),
-        ),
-      },
-      '/v1/tools': {
-        get: operation('listTools', 'Page through the tools', replies.listReply, {
-          parameters: listParameters(),
-        }),
-      },
-      '/v1/tools/load': {
-        post: operation('loadTools', 'Get tools by name', replies.loadReply, body(loadRequest)),
-      },
-      '/v1/status': {
-        get: operation('status', 'Describe what is being served', replies.statusReply),
-      },
-      '/v1/feedback': {
-        post: operation(
-          'sendFeedback',
-          'Report that a query led to a tool (feedback role)',
-          replies.feedbackReply,
-          body(feedbackRequest),
-        ),
-        get: operation(
-          'listFeedback',
-          'Count each tool’s reports (admin)',
-          replies.feedbackListReply,
-        ),
-        delete: operation('resetFeedback', 'Forget all feedback (admin)', replies.deletedReply),
-      },
-      '/v1/feedback/{tool}': {
-        parameters: inPath('tool'),
-        delete: operation(
-          'resetToolFeedback',
-          'Forget one tool’s feedback (admin)',
-          replies.deletedReply,
-        ),
-      },
-      '/v1/profiles': {
-        get: operation('listProfiles', 'List the profiles', replies.profilesReply),
-      },
-      '/v1/profiles/{name}': {
-        parameters: inPath('name'),
-        get: operation('getProfile', 'Get a profile (admin)', replies.profileReply),
-        put: operation('saveProfile', 'Create or replace a profile (admin)', replies.profileReply, {
-          ...body(profileSchema),
-          parameters: [REVISION],
-        }),
-        delete: operation('deleteProfile', 'Delete a profile (admin)', replies.deletedReply, {
-          parameters: [REVISION],
-        }),
-      },
-      '/v1/why': {
-        post: operation(
-          'why',
-          'Explain one tool’s rank, or what hides it (admin)',
-          replies.whyReply,
-          body(whyRequest),
-        ),
-      },
-      '/v1/lint': {
-        get: operation('lint', 'Find faults in the catalog (admin)', replies.lintReply),
-      },
-      '/v1/snapshots': {
-        get: operation(
-          'listSnapshots',
-          'List the kept snapshots, with the last build’s report (admin)',
-          replies.snapshotsReply,
-        ),
-      },
-      '/v1/snapshots/rollback': {
-        post: operation(
-          'rollback',
-          'Serve an earlier snapshot (admin)',
-          replies.rollbackReply,
-          body(rollbackRequest),
-        ),
-      },
-      '/healthz': {
-        get: operation('health', 'Check that the server is up', replies.healthReply, {
-          security: [],
-        }),
-      },
-    },
+    paths,
   }
 }
 
-function operation(operationId: string, summary: string, reply: z.ZodType, input: object = {}) {
-  const responses = {
-    '2XX': { description: 'Success', content: json(reply) },
-    default: { description: 'Failure', content: json(replies.failureReply) },
+function operationOf({ id, path, summary, role, body, reads, reply }: Described): object {
+  const parameters = [
+    ...Array.from(path.matchAll(PATH_PARAMETER), ([, name]) => ({
+      name,
+      in: 'path',
+      required: true,
+      schema: text,
+    })),
+    ...(reads === 'revision' ? [{ name: 'If-Match', in: 'header', schema: text }] : []),
+    ...(reads === 'list' ? listParameters() : []),
+  ]
+  return {
+    operationId: id,
+    summary: role ? `${summary} (${role} role)` : summary,
+    security: path === HEALTH.path ? [] : undefined,
+    parameters: parameters.length > 0 ? parameters : undefined,
+    requestBody: body && { required: true, content: json(body) },
+    responses: {
+      '2XX': { description: 'Success', content: json(REPLIES[reply]) },
+      default: { description: 'Failure', content: json(REPLIES.failure) },
+    },
   }
-  return { operationId, summary, ...input, responses }
 }
 
 function listParameters() {
@@ -146,14 +79,8 @@ function listParameters() {
   return [...single, ...repeated].map(([name, schema]) => ({
     name,
     in: 'query',
-    schema: jsonSchema(schema),
+    schema: jsonSchemaOf(schema),
   }))
 }
 
-const body = (schema: z.ZodType) => ({ requestBody: { required: true, content: json(schema) } })
-const json = (schema: z.ZodType) => ({ 'application/json': { schema: jsonSchema(schema) } })
-
-function jsonSchema(schema: z.ZodType): object {
-  const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input' })
-  return rest
-}
+const json = (schema: z.ZodType) => ({ 'application/json': { schema: jsonSchemaOf(schema) } })

@@ -1,12 +1,18 @@
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import {
+  acceptedContent,
+  type InputRequiredResult,
+  inputRequired,
+} from '@modelcontextprotocol/server'
+import { LRUCache } from 'lru-cache'
 import type { Caller } from '../access/caller.js'
+import type { ApprovalDecision, ApprovalRequest } from '../call/approval.js'
 import { type CallPathOptions, createCallPath } from '../call/call-path.js'
+import { ToolError, toText } from '../call/outcome.js'
 import type { RunnableTool } from '../call/runnable.js'
-import { toText } from '../call/to-text.js'
-import { ToolError } from '../call/tool-error.js'
-import { isReadOnly } from '../tool/tool.js'
-import type { HttpReply } from '../upstream/http-reply.js'
-import { createConfirmer, needsConfirmation } from './confirm.js'
+import type { HttpReply } from '../sources/http/call.js'
+import { isReadOnly, needsApproval } from '../tool/tool.js'
+import type { McpCall } from './server.js'
 import { errorResult, type McpTool, textResult } from './server.js'
 
 export interface CallToolsOptions
@@ -48,7 +54,7 @@ export function callTools({ find, whereToAllow, ...options }: CallToolsOptions):
         if (tool && definition.annotations?.readOnlyHint && !isReadOnly(tool)) {
           throw new ToolError(`${tool.name} is not marked read-only. Run it with ${CALL_TOOL}.`)
         }
-        return tool && { ...tool, needsApproval: () => needsConfirmation(tool) }
+        return tool && { ...tool, approval: needsApproval(tool, { hostConfirms: true }) }
       },
       serialise: (result, { http }) =>
         http ? resultOf(result as HttpReply) : (result as CallToolResult),
@@ -95,4 +101,54 @@ function resultOf({ ok, status, body }: HttpReply): CallToolResult {
   // As text, a file's base64 would fill the model's context and tell it nothing.
   const resource = { uri: 'toolsift:reply', mimeType, blob: data }
   return { content: [{ type: 'resource', resource }] }
+}
+
+/** A question waits as long as the SDK does for a person. */
+const OPEN_QUESTIONS = { max: 10_000, ttl: 600_000 }
+
+/**
+ * Confirms calls by elicitation. The client repeats a call with the person's answer, and with the
+ * call's random id as its state.
+ *
+ * @param whereToAllow Where an overlay goes, as it reads after "add this line".
+ */
+function createConfirmer(whereToAllow: () => string) {
+  const asked = new LRUCache<string, { id: string; callerId?: string }>(OPEN_QUESTIONS)
+
+  return {
+    /** The call's id, and the answer that it carries. An answer counts once. */
+    resume({ request, caller }: McpCall): { id: string; decisions: ApprovalDecision[] } {
+      const id = request.requestState<string>() ?? ''
+      const question = asked.get(id)
+      if (!question || question.callerId !== caller?.id) {
+        return { id: crypto.randomUUID(), decisions: [] }
+      }
+      asked.delete(id)
+      const approved = acceptedContent(request.inputResponses, 'approval')?.approve === true
+      return { id, decisions: [{ id: question.id, approved }] }
+    },
+
+    ask(
+      { id, callId, tool, arguments: args }: ApprovalRequest,
+      { client, caller }: McpCall,
+    ): InputRequiredResult | CallToolResult {
+      // A client from before there were modes declares none, and means forms.
+      const { elicitation } = client ?? {}
+      if (!elicitation || (elicitation.url && !elicitation.form)) {
+        return errorResult(
+          `${tool} did not run: each call needs the user's confirmation, and this client cannot ask for it. To allow it unasked, the user can add this line ${whereToAllow()}:\n  ${JSON.stringify(tool)}: { approval: false }`,
+        )
+      }
+      asked.set(callId, { id, callerId: caller?.id })
+      const approval = inputRequired.elicit({
+        message: `Run ${tool} with these arguments?\n${JSON.stringify(args, undefined, 2)}`,
+        requestedSchema: {
+          type: 'object',
+          properties: { approve: { type: 'boolean', title: `Run ${tool}` } },
+          required: ['approve'],
+        },
+      })
+      return inputRequired({ inputRequests: { approval }, requestState: callId })
+    },
+  }
 }

@@ -1,103 +1,130 @@
-import type { CallToolResult } from '@modelcontextprotocol/server'
 import * as z from 'zod'
-import { foundOf, isInconclusive, OUTAGE, queriesIn, SEARCH_TOOL } from '../call/search-tool.js'
-import { ToolError } from '../call/tool-error.js'
+import type { Caller } from '../access/caller.js'
+import {
+  foundOf,
+  instructionsFor,
+  outage,
+  readQuery,
+  refuseInconclusive,
+  SEARCH_TOOL,
+} from '../call/search-tool.js'
 import { hasCode, messageOf } from '../common/errors.js'
 import type { JsonObject } from '../common/json.js'
 import { validate } from '../common/validate.js'
-import type { ToolResult } from '../search/reply.js'
-import { loadRequest, searchRequest } from '../search/request.js'
-import type { SearchService } from '../search/service.js'
-import { errorResult, type McpCall, type McpTool, textResult } from './server.js'
+import type { ToolResult } from '../schema/replies.js'
+import { jsonSchemaOf, loadRequest, searchRequest } from '../schema/requests.js'
+import type { CatalogNotice, SearchService } from '../search/service.js'
+import type { ToolSpec } from '../tool/formats.js'
+import type { McpEndpoint, McpTool } from './server.js'
+import { answerOverHttp, errorResult, textResult } from './server.js'
 
-/** Why the catalog lacks tools. */
-export interface Caveat {
-  text: string
-  /** Whether they are on their way. */
-  passing?: boolean
+export interface Searcher {
+  search: Pick<SearchService, 'search' | 'loadTools' | 'status'>
+  notice(): CatalogNotice | undefined
 }
 
-export interface FindToolsOptions {
-  search: Pick<SearchService, 'search' | 'loadTools'>
-  /** What the model reads of a tool. */
-  present(tool: ToolResult): object
-  /** Default: the catalog is always whole. */
-  caveat?(): Caveat | undefined
-  /** Hears of each error that the model is not shown. */
-  onError(error: unknown): void
-}
+const HOW_TO_USE = 'It gives the definitions of tools, and does not run them.'
+const READ_ONLY = { readOnlyHint: true, openWorldHint: false }
 
-/** Models add keys of their own, which are dropped. */
-const searchInput = z.object(searchRequest.pick({ query: true, limit: true, detail: true }).shape)
+/** Models add keys of their own, which these drop. */
+const searchOptions = z.object(searchRequest.pick({ limit: true, detail: true }).shape)
 const loadInput = z.object(loadRequest.pick({ names: true }).shape)
 
-/** `search_tools` and `load_tools`. Definitions travel in their results. */
-export function findTools({ search, present, caveat, onError }: FindToolsOptions): McpTool[] {
-  function reader<Input extends z.ZodType>(
-    { name, description }: { name: string; description: string },
-    input: Input,
-    read: (input: z.output<Input>, call: McpCall) => Promise<object>,
+/** `/mcp` on a server that finds tools, and leaves running them to its client. */
+export function createSearchEndpoint(searcher: Searcher, onError: (error: unknown) => void) {
+  const endpoint: McpEndpoint = {
+    tools: searchTools(
+      searcher,
+      ({ definition, ...about }) => ({ ...about, ...definition }),
+      onError,
+    ),
+    instructions: async (caller) =>
+      instructionsFor(HOW_TO_USE, await sourcesSeenBy(searcher, caller)),
+  }
+  return (request: Request, caller: Caller | undefined) => answerOverHttp(endpoint, request, caller)
+}
+
+/** Gives none in an outage: the client can still connect, and its first search reports the fault. */
+export function sourcesSeenBy({ search }: Searcher, caller?: Caller): Promise<string[]> {
+  return search.status(caller).then(
+    ({ sources }) => sources.map(({ name }) => name),
+    () => [],
+  )
+}
+
+/**
+ * `search_tools` and `load_tools`. Definitions travel in their results.
+ *
+ * @param present What the model reads of a tool.
+ */
+export function searchTools(
+  { search, notice }: Searcher,
+  present: (tool: ToolResult) => object,
+  onError: (error: unknown) => void,
+): McpTool[] {
+  function readOnlyTool(
+    { name, description, inputSchema }: ToolSpec,
+    read: (args: JsonObject, caller: Caller | undefined) => Promise<object>,
   ): McpTool {
-    const { $schema, ...schema } = z.toJSONSchema(input, { io: 'input' })
     return {
       definition: {
         name,
         description,
-        inputSchema: schema as McpTool['definition']['inputSchema'],
-        annotations: { readOnlyHint: true, openWorldHint: false },
+        inputSchema: { ...inputSchema, type: 'object' },
+        annotations: READ_ONLY,
       },
-      async answer(call) {
+      async answer({ args, caller }) {
+        // Some hosts send `null` for an argument that was left out.
+        const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
         try {
-          const reply = await read(validate(input, tidied(call.args), 'invalid_request'), call)
-          return textResult(JSON.stringify(reply))
+          return textResult(JSON.stringify(await read(given, caller)))
         } catch (error) {
-          return failure(error)
+          const isForModel = hasCode(error, 'invalid_request') || hasCode(error, 'no_snapshot')
+          return errorResult(messageOf(isForModel ? error : outage(error, onError)))
         }
       },
     }
   }
 
-  function failure(error: unknown): CallToolResult {
-    const isForModel =
-      error instanceof ToolError ||
-      hasCode(error, 'invalid_request') ||
-      hasCode(error, 'no_snapshot')
-    if (isForModel) return errorResult(messageOf(error))
-    onError(error)
-    return errorResult(OUTAGE)
+  const { inputSchema } = SEARCH_TOOL
+  const properties = { ...inputSchema.properties, ...jsonSchemaOf(searchOptions).properties }
+  const load = {
+    name: 'load_tools',
+    description: 'Get the whole definitions of tools, by their names.',
+    inputSchema: jsonSchemaOf(loadInput),
   }
-
   return [
-    reader(SEARCH_TOOL, searchInput, async (request, { caller }) => {
-      const { match, tools, included, degraded } = await search.search(request, caller)
-      const hits = tools.map(({ definition: spec, prerequisiteOf }) => ({ spec, prerequisiteOf }))
-      const { text, passing } = caveat?.() ?? {}
-      if (tools.length === 0 && !passing && isInconclusive(degraded)) throw new ToolError(OUTAGE)
-      const lacking = passing || match !== 'strong' ? text : undefined
-      // The advice after a poor match is to stop searching, which is wrong while tools are coming.
-      const { note } = foundOf({ match: passing ? 'strong' : match, tools: hits })
-      return {
-        match,
-        tools: tools.map(present),
-        included: included.length > 0 ? included.map(present) : undefined,
-        note: [lacking, note].join(' ').trim() || undefined,
-      }
-    }),
-    reader(
-      { name: 'load_tools', description: 'Get the whole definitions of tools, by their names.' },
-      loadInput,
-      async (request, { caller }) => {
-        const { tools, missing } = await search.loadTools(request, caller)
-        const note = missing.length > 0 ? caveat?.()?.text : undefined
-        return { tools: tools.map(present), missing, note }
+    readOnlyTool(
+      { ...SEARCH_TOOL, inputSchema: { ...inputSchema, properties } },
+      async (args, caller) => {
+        const request = {
+          ...validate(searchOptions, args, 'invalid_request'),
+          query: readQuery(args.query),
+        }
+        const { match, tools, included, degraded } = await search.search(request, caller)
+        const { text, isTemporary } = notice() ?? {}
+        if (tools.length === 0 && !isTemporary) refuseInconclusive(degraded)
+        const hits = tools.map(({ definition: spec, prerequisiteOf }) => ({ spec, prerequisiteOf }))
+        // The advice after a poor match is to stop searching, which is wrong while tools are coming.
+        const { note } = foundOf({ match: isTemporary ? 'strong' : match, tools: hits })
+        return {
+          match,
+          tools: tools.map(present),
+          included: included.length > 0 ? included.map(present) : undefined,
+          note: [isTemporary || match !== 'strong' ? text : '', note].join(' ').trim() || undefined,
+        }
       },
     ),
+    readOnlyTool(load, async (args, caller) => {
+      const { tools, missing } = await search.loadTools(
+        validate(loadInput, args, 'invalid_request'),
+        caller,
+      )
+      return {
+        tools: tools.map(present),
+        missing,
+        note: missing.length > 0 ? notice()?.text : undefined,
+      }
+    }),
   ]
-}
-
-/** Some hosts send `null` for an argument that was left out, and a list as JSON text. */
-function tidied({ query, ...others }: JsonObject): JsonObject {
-  const queries = queriesIn(query)
-  const given = Object.entries(others).filter(([, value]) => value !== null)
-  return { ...Object.fromEntries(given), query: queries.length === 1 ? queries[0] : queries }
 }

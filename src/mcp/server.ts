@@ -3,6 +3,7 @@ import {
   CLIENT_CAPABILITIES_META_KEY,
   CLIENT_INFO_META_KEY,
   type ClientCapabilities,
+  createMcpHandler,
   type Implementation,
   type InputRequiredResult,
   isInputRequiredResult,
@@ -14,6 +15,7 @@ import {
 } from '@modelcontextprotocol/server'
 import type { Caller } from '../access/caller.js'
 import type { JsonObject } from '../common/json.js'
+import { isObject } from '../common/json.js'
 import { VERSION } from '../common/version.generated.js'
 
 export interface McpCall {
@@ -38,7 +40,7 @@ export interface McpEndpoint {
   refusesToolsift?: boolean
 }
 
-/** As a server and as a client alike. */
+/** The name that toolsift gives itself, both as a server and as a client. */
 const NAME = 'toolsift'
 
 export const textResult = (text: string): CallToolResult => ({ content: [{ type: 'text', text }] })
@@ -85,4 +87,25 @@ export function createServer(
 /** What a 2026 client says of itself with each request. A 2025 client says it in the handshake. */
 function declared<Value>(request: McpCall['request'], key: string): Value | undefined {
   return (request.envelope as Record<string, Value> | undefined)?.[key]
+}
+
+/** The requests whose replies carry the instructions. */
+const GREETINGS: unknown[] = ['initialize', 'server/discover']
+
+/** Answers one HTTP request, of any revision, and keeps nothing. The caller has been authenticated. */
+export async function answerOverHttp(
+  endpoint: McpEndpoint,
+  request: Request,
+  caller: Caller | undefined,
+): Promise<Response> {
+  // What is not JSON is left for the SDK to refuse in the protocol's own words.
+  const parsedBody: unknown = await request
+    .clone()
+    .json()
+    .catch(() => undefined)
+  const greets = isObject(parsedBody) && GREETINGS.includes(parsedBody.method)
+  const serve = async () =>
+    createServer(endpoint, caller, greets ? await endpoint.instructions(caller) : undefined)
+  // The tools never change, and an open stream would hold a Lambda until it timed out.
+  return createMcpHandler(serve, { maxSubscriptions: 0 }).fetch(request, { parsedBody })
 }

@@ -1,10 +1,9 @@
 import { packStrings, type StringTable } from '../common/string-table.js'
-import { createLexicon, type Lexicon } from './lexicon.js'
-import { groupPostings, type Postings, positionIn } from './postings.js'
+import { binarySearch, groupPostings, type Postings } from './postings.js'
 import { RANKING } from './settings.js'
 import { packSpellings } from './spelling.js'
 import { type Field, keywordFields, type ToolText } from './tool-text.js'
-import { runsOf } from './words.js'
+import { joinedTermOf, runsOf, termsOfRun, wordsOfRun } from './words.js'
 
 /** BM25F, worked out ahead: a tool's score is the sum of its weights under the query's terms. */
 export interface KeywordIndex {
@@ -13,7 +12,7 @@ export interface KeywordIndex {
   byTerm: Postings
   /** One for each entry of `byTerm.tools`. */
   weights: Float32Array
-  /** Sorted; see `pairOf`. */
+  /** Each pair of terms as one number (see `pairOf`), sorted. */
   pairs: Float64Array
   byPair: Postings
   spellings: StringTable
@@ -23,13 +22,13 @@ export interface KeywordIndex {
 export const pairOf = (first: number, second: number, termCount: number) =>
   first * termCount + second
 
-/** Where word order and spelling are the author's own, and not boilerplate. */
+/** The fields that give word pairs and spellings. The others are mostly boilerplate. */
 const PROSE_FIELDS: readonly Field[] = ['name', 'aliases', 'description']
 
 const FIELDS = Object.keys(RANKING.fields) as Field[]
 
 /** Every term of a catalog in the order of its text, as flat lists, which spare the garbage collector. */
-interface Reading {
+interface CatalogTerms {
   /** The lexicon's numbers. */
   terms: number[]
   /** For each tool and field in turn: where its terms end, and how many count toward its length. */
@@ -41,17 +40,17 @@ interface Reading {
 
 export function indexKeywords(tools: readonly ToolText[]): KeywordIndex {
   const lexicon = createLexicon()
-  const reading = readTools(tools, lexicon)
+  const catalogTerms = readTools(tools, lexicon)
   const { sorted: terms, placeOf } = lexicon.sorted()
   return {
     terms: packStrings(terms),
-    ...weighTerms(reading, placeOf, tools.length),
-    ...indexPairs(reading, placeOf),
+    ...weighTerms(catalogTerms, placeOf, tools.length),
+    ...indexPairs(catalogTerms, placeOf),
     spellings: packSpellings(lexicon.proseWords()),
   }
 }
 
-function readTools(tools: readonly ToolText[], lexicon: Lexicon): Reading {
+function readTools(tools: readonly ToolText[], lexicon: Lexicon): CatalogTerms {
   const terms: number[] = []
   const pairs: number[] = []
   const ends = new Uint32Array(tools.length * FIELDS.length)
@@ -81,7 +80,11 @@ function readTools(tools: readonly ToolText[], lexicon: Lexicon): Reading {
   return { terms, ends, lengths, pairs }
 }
 
-function weighTerms({ terms, ends, lengths }: Reading, placeOf: Uint32Array, toolCount: number) {
+function weighTerms(
+  { terms, ends, lengths }: CatalogTerms,
+  placeOf: Uint32Array,
+  toolCount: number,
+) {
   const { lengthDiscount, saturation } = RANKING
   const usualLengths = FIELDS.map((_, field) =>
     meanLength(lengths.filter((_, cell) => cell % FIELDS.length === field)),
@@ -113,7 +116,7 @@ function weighTerms({ terms, ends, lengths }: Reading, placeOf: Uint32Array, too
   return { byTerm, weights }
 }
 
-function indexPairs({ pairs: triples }: Reading, placeOf: Uint32Array) {
+function indexPairs({ pairs: triples }: CatalogTerms, placeOf: Uint32Array) {
   const met = new Float64Array(triples.length / 3)
   const tools = new Uint32Array(met.length)
   for (let i = 0; i < met.length; i++) {
@@ -121,7 +124,7 @@ function indexPairs({ pairs: triples }: Reading, placeOf: Uint32Array) {
     tools[i] = triples[3 * i + 2]!
   }
   const pairs = met.toSorted().filter((pair, i, sorted) => i === 0 || pair !== sorted[i - 1])
-  const lists = tools.map((_, i) => positionIn(pairs, met[i]!))
+  const lists = tools.map((_, i) => binarySearch(pairs, met[i]!))
   return { pairs, byPair: groupPostings(lists, tools, pairs.length).postings }
 }
 
@@ -134,4 +137,68 @@ function meanLength(lengths: Uint32Array): number {
 /** BM25's inverse document frequency. */
 export function rarityOf(toolsWithTerm: number, toolCount: number): number {
   return Math.log(1 + (toolCount - toolsWithTerm + 0.5) / (toolsWithTerm + 0.5))
+}
+
+/** A distinct run of letters, with its terms by number. */
+export interface Run {
+  terms: number[]
+  /** -1 if it has none. */
+  joined: number
+  proseUses: number
+}
+
+/** Numbers terms as they are met. A catalog repeats a few thousand runs, so each is stemmed once. */
+function createLexicon() {
+  const runs = new Map<string, Run>()
+  const numbers = new Map<string, number>()
+
+  const numberOf = (term: string) => numberIn(numbers, term)
+
+  return {
+    read(letters: string): Run {
+      let run = runs.get(letters)
+      if (!run) {
+        const joined = joinedTermOf(letters)
+        run = {
+          terms: termsOfRun(letters).map(numberOf),
+          joined: joined ? numberOf(joined) : -1,
+          proseUses: 0,
+        }
+        runs.set(letters, run)
+      }
+      return run
+    },
+
+    sorted: () => sortNumbered(numbers),
+
+    proseWords(): Map<string, number> {
+      const counts = new Map<string, number>()
+      for (const [letters, { proseUses }] of runs) {
+        if (proseUses === 0) continue
+        for (const word of wordsOfRun(letters))
+          counts.set(word, (counts.get(word) ?? 0) + proseUses)
+      }
+      return counts
+    },
+  }
+}
+
+export type Lexicon = ReturnType<typeof createLexicon>
+
+/** A string's number, in the order that strings were first met. */
+export function numberIn(numbers: Map<string, number>, text: string): number {
+  const number = numbers.get(text)
+  if (number === undefined) numbers.set(text, numbers.size)
+  return number ?? numbers.size - 1
+}
+
+/** The strings in `sort()` order, and for each number, its string's place among them. */
+export function sortNumbered(numbers: ReadonlyMap<string, number>): {
+  sorted: string[]
+  placeOf: Uint32Array
+} {
+  const sorted = [...numbers.keys()].sort()
+  const placeOf = new Uint32Array(sorted.length)
+  for (let place = 0; place < sorted.length; place++) placeOf[numbers.get(sorted[place]!)!] = place
+  return { sorted, placeOf }
 }

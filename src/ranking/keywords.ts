@@ -1,6 +1,6 @@
 import { findString } from '../common/string-table.js'
 import { type KeywordIndex, pairOf, rarityOf } from './keyword-index.js'
-import { isListed, positionIn, postingsAt } from './postings.js'
+import { binarySearch, isListed, postingsAt } from './postings.js'
 import { RANKING } from './settings.js'
 import { bestOf } from './top-k.js'
 import { joinedTermOf, runsOf, termsOfRun } from './words.js'
@@ -37,7 +37,7 @@ export function readKeywords(index: KeywordIndex, text: string, list: Uint32Arra
   const pairs = new Set<number>()
   for (let i = 1; i < terms.length; i++) {
     if (terms[i - 1]! >= 0 && terms[i]! >= 0)
-      pairs.add(positionIn(index.pairs, pairOf(terms[i - 1]!, terms[i]!, termCount)))
+      pairs.add(binarySearch(index.pairs, pairOf(terms[i - 1]!, terms[i]!, termCount)))
   }
   pairs.delete(-1)
   return { terms, joined, pairs: [...pairs] }

@@ -1,6 +1,6 @@
 import { LIMITS } from '../common/limits.js'
 import { findString, packStrings, type StringTable } from '../common/string-table.js'
-import { numberIn, sortNumbered } from './lexicon.js'
+import { numberIn, sortNumbered } from './keyword-index.js'
 import { groupPostings, isListed, type Postings, postingsAt } from './postings.js'
 import { runsOf } from './words.js'
 
@@ -11,7 +11,7 @@ const WORD_BREAK = /[\s,;|]+/
 const LOOKS_LIKE_CODE = /[\p{L}\p{N}](?:_+|\.)[\p{L}\p{N}]|\p{Ll}\p{Lu}/u
 const LONGEST_NAME = 512
 
-/** The same for every case and separator style. */
+/** A name's key, which is the same in every case and separator style. */
 function keyOf(name: string): string {
   return (runsOf(name).join('') || name.trim()).toLowerCase()
 }

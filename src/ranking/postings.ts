@@ -39,7 +39,7 @@ export function postingsAt({ starts, tools }: Postings, list: number): Uint32Arr
 }
 
 /** The position of a number in a rising list, or -1. */
-export function positionIn(list: ArrayLike<number>, wanted: number): number {
+export function binarySearch(list: ArrayLike<number>, wanted: number): number {
   let low = 0
   let high = list.length
   while (low < high) {
@@ -51,5 +51,5 @@ export function positionIn(list: ArrayLike<number>, wanted: number): number {
 }
 
 export function isListed(list: ArrayLike<number>, tool: number): boolean {
-  return positionIn(list, tool) >= 0
+  return binarySearch(list, tool) >= 0
 }

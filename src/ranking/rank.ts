@@ -4,9 +4,9 @@ import {
   type Embedded,
   type RankingIndex,
   type Score,
+  type ScoredText,
   type Scores,
   scoreSteps,
-  type Trial,
 } from './score.js'
 import { RANKING } from './settings.js'
 import { takeInTurns, topK } from './top-k.js'
@@ -37,8 +37,8 @@ export interface RankOptions {
   list: Uint32Array
   /** The most hits wanted, unless the query names more. */
   limit: number
-  /** From `scoreSteps`. */
-  context?: Scores & { trials: Trial[] }
+  /** The scores of the user's own message, which are blended in. */
+  context?: Scores & { texts: ScoredText[] }
 }
 
 /** Ranks the listed tools for one query. */
@@ -73,11 +73,11 @@ export function rank(
     if (tools.length === 0) return 'none'
     // Shared words alone cannot show that a tool fits.
     if (!hasMeaning) return 'weak'
-    const alone = matchOf(index, own.trials, list.length, calibration)
+    const alone = matchOf(index, own.texts, list.length, calibration)
     // Context can rescue a vague query, but it cannot show that what the query asks for exists.
     return alone === 'none' &&
       context &&
-      matchOf(index, context.trials, list.length, calibration) === 'strong'
+      matchOf(index, context.texts, list.length, calibration) === 'strong'
       ? 'weak'
       : alone
   }

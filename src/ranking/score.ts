@@ -1,11 +1,11 @@
 import type { KeywordIndex } from './keyword-index.js'
 import { joinKeywords, type Keywords, readKeywords, scoreKeywords } from './keywords.js'
 import type { NameIndex } from './names.js'
-import type { Scanner } from './scanner.js'
 import { type Calibration, RANKING } from './settings.js'
 import type { Step } from './steps.js'
-import { countTokens } from './tokens.js'
+import type { Scanner } from './vectors.js'
 import { lengthOf, weightedSum } from './vectors.js'
+import { countTokens } from './words.js'
 
 /** A catalog as ranking sees it. Tools are numbered from 0. */
 export interface RankingIndex {
@@ -39,7 +39,7 @@ export interface Scores {
 }
 
 /** How one text, a step or the whole query, fared. */
-export interface Trial {
+export interface ScoredText {
   words: Keywords
   keywords: Float32Array
   total: Float32Array
@@ -54,12 +54,12 @@ export function scoreSteps(
   index: RankingIndex,
   { steps, calibration }: Embedded,
   list: Uint32Array,
-): Scores & { trials: Trial[] } {
+): Scores & { texts: ScoredText[] } {
   const zeros = () => new Float32Array(index.toolCount)
   const cosines = steps.map(({ vector }) => (vector ? index.scan(vector, list).slice() : zeros()))
   const words = steps.map(({ text }) => readKeywords(index.keywords, text, list))
   const hasMeaning = steps.every(({ vector }) => vector)
-  const tryText = (own: Float32Array, ownWords: Keywords): Trial => {
+  const scoreText = (own: Float32Array, ownWords: Keywords): ScoredText => {
     const keywords = scoreKeywords(
       index.keywords,
       ownWords,
@@ -74,14 +74,17 @@ export function scoreSteps(
     }
   }
   if (steps.length === 1) {
-    const trial = tryText(cosines[0]!, words[0]!)
-    const exact = (tool: number) => ({ total: trial.total[tool]!, keywords: trial.keywords[tool]! })
-    return { rough: trial.total, slack: 0, exact, trials: [trial] }
+    const scored = scoreText(cosines[0]!, words[0]!)
+    const exact = (tool: number) => ({
+      total: scored.total[tool]!,
+      keywords: scored.keywords[tool]!,
+    })
+    return { rough: scored.total, slack: 0, exact, texts: [scored] }
   }
 
-  const whole = tryText(wholeCosines(steps, cosines, list), joinKeywords(words))
-  const byStep = cosines.map((own, i) => tryText(own, words[i]!))
-  return { ...combineSteps(whole, byStep, list), trials: [whole, ...byStep] }
+  const whole = scoreText(wholeCosines(steps, cosines, list), joinKeywords(words))
+  const byStep = cosines.map((own, i) => scoreText(own, words[i]!))
+  return { ...combineSteps(whole, byStep, list), texts: [whole, ...byStep] }
 }
 
 /** `base` moved toward `other` by `share`. */
@@ -146,7 +149,7 @@ function wholeCosines(
 }
 
 /** A soft maximum over the steps, with weakly matched steps lifted, blended with the whole query. */
-function combineSteps(whole: Trial, byStep: readonly Trial[], list: Uint32Array): Scores {
+function combineSteps(whole: ScoredText, byStep: readonly ScoredText[], list: Uint32Array): Scores {
   const { stepLift, stepSoftness, stepShare } = RANKING
   const overall = Math.max(...byStep.map(({ best }) => best))
   const lifts = byStep.map(({ best }) => (best > 0 ? stepLift * (overall - best) : 0))
@@ -170,10 +173,10 @@ function combineSteps(whole: Trial, byStep: readonly Trial[], list: Uint32Array)
     exact(tool) {
       let sum = 0
       let keywords = 0
-      byStep.forEach((trial, step) => {
-        const weight = Math.exp((trial.total[tool]! + lifts[step]!) / stepSoftness)
+      byStep.forEach((scored, step) => {
+        const weight = Math.exp((scored.total[tool]! + lifts[step]!) / stepSoftness)
         sum += weight
-        keywords += weight * trial.keywords[tool]!
+        keywords += weight * scored.keywords[tool]!
       })
       return {
         total: withWhole(stepSoftness * Math.log(sum), whole.total[tool]!),

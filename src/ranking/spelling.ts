@@ -1,5 +1,4 @@
 import { packStrings, type StringTable, stringAt } from '../common/string-table.js'
-import { ABBREVIATIONS } from './abbreviations.js'
 
 const LETTERS = 'abcdefghijklmnopqrstuvwxyz'
 /** A shorter word is one edit away from too many others. */
@@ -74,3 +73,59 @@ function isOneEditApart(a: string, b: string): boolean {
     (longest === 2 && endA === endB && a[start] === b[start + 1] && a[start + 1] === b[start])
   )
 }
+
+/** Short forms that people type in place of the words that tool descriptions use. */
+const ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    acct: 'account',
+    addr: 'address',
+    appt: 'appointment',
+    attr: 'attribute',
+    auth: 'authentication',
+    avg: 'average',
+    cal: 'calendar',
+    cert: 'certificate',
+    cfg: 'configuration',
+    cmd: 'command',
+    conf: 'configuration',
+    config: 'configuration',
+    cp: 'copy',
+    cred: 'credential',
+    cust: 'customer',
+    db: 'database',
+    del: 'delete',
+    dir: 'directory',
+    dm: 'direct message',
+    doc: 'document',
+    env: 'environment',
+    exec: 'execute',
+    fn: 'function',
+    fx: 'currency exchange',
+    img: 'image',
+    info: 'information',
+    k8s: 'kubernetes',
+    lb: 'load balancer',
+    ls: 'list',
+    mkdir: 'create directory',
+    msg: 'message',
+    mtg: 'meeting',
+    mv: 'move',
+    ns: 'namespace',
+    org: 'organization',
+    perm: 'permission',
+    pg: 'postgres',
+    pkg: 'package',
+    pr: 'pull request',
+    pwd: 'password',
+    repo: 'repository',
+    rm: 'remove',
+    srv: 'server',
+    stat: 'statistic',
+    svc: 'service',
+    txn: 'transaction',
+    tz: 'time zone',
+    usr: 'user',
+    var: 'variable',
+    vm: 'virtual machine',
+  }),
+)

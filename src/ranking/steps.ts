@@ -1,4 +1,4 @@
-import { countTokens, firstTokens, lastTokens, tokenStarts } from './tokens.js'
+import { countTokens, firstTokens, lastTokens, tokenStarts } from './words.js'
 
 /** A part of a query that may need a tool of its own: a sentence, or a clause of one. */
 export interface Step {

@@ -1,3 +1,5 @@
+import { KERNEL } from './kernel.generated.js'
+
 /** A unit vector as int8 values; multiplying by `scale` gives it back. */
 export interface Quantized {
   values: Int8Array
@@ -13,7 +15,7 @@ export interface VectorTable {
 /** The SIMD scan reads this many values a step, so rows are padded to a multiple of it. */
 const ROW_STEP = 16
 
-export function rowWidth(dimensions: number): number {
+function rowWidth(dimensions: number): number {
   return Math.ceil(dimensions / ROW_STEP) * ROW_STEP
 }
 
@@ -50,11 +52,7 @@ export function quantize(vector: Float32Array): Quantized {
 }
 
 /** Rounds `vector` into `target` with its largest value at ±`peak`, and returns the scale. */
-export function quantizeInto(
-  target: Int8Array | Int16Array,
-  vector: Float32Array,
-  peak: number,
-): number {
+function quantizeInto(target: Int8Array | Int16Array, vector: Float32Array, peak: number): number {
   let largest = 0
   for (let i = 0; i < vector.length; i++) largest = Math.max(largest, Math.abs(vector[i]!))
   const scale = largest / peak || 1
@@ -80,4 +78,48 @@ export function vectorAt(
 ): Float32Array {
   const start = row * rowWidth(dimensions)
   return dequantize({ values: rows.subarray(start, start + dimensions), scale: scales[row]! })
+}
+
+/**
+ * Dot products of a query with the listed rows, indexed by row. Other entries mean nothing, and
+ * the next scan overwrites them all.
+ */
+export type Scanner = (query: Float32Array, list: Uint32Array) => Float32Array
+
+const PAGE_BYTES = 65_536
+let kernel: WebAssembly.Module | undefined
+
+/** For a runtime that may import WebAssembly but not compile it. Call it before the first search. */
+export function provideKernel(compiled: WebAssembly.Module): void {
+  kernel = compiled
+}
+
+/** Copies the vectors into WebAssembly memory, once, for exact SIMD scans. */
+export function createScanner({ rows, scales }: VectorTable): Scanner {
+  const count = scales.length
+  const width = count && rows.length / count
+  const queryAt = rows.length
+  const scalesAt = queryAt + 2 * width
+  const listAt = scalesAt + 4 * count
+  const scoresAt = listAt + 4 * count
+
+  kernel ??= new WebAssembly.Module(KERNEL)
+  const memory = new WebAssembly.Memory({ initial: Math.ceil((scoresAt + 4 * count) / PAGE_BYTES) })
+  const scan = new WebAssembly.Instance(kernel, { env: { memory } }).exports.scan as (
+    ...args: number[]
+  ) => void
+  new Int8Array(memory.buffer).set(rows)
+  new Float32Array(memory.buffer, scalesAt).set(scales)
+  const queryValues = new Int16Array(memory.buffer, queryAt, width)
+  const listed = new Uint32Array(memory.buffer, listAt, count)
+  const scores = new Float32Array(memory.buffer, scoresAt, count)
+  // The finest query whose dot product cannot overflow 32 bits.
+  const peak = Math.min(2 ** 15 - 1, Math.floor((2 ** 31 - 1) / (127 * width)))
+
+  return (query, list) => {
+    const queryScale = quantizeInto(queryValues, query, peak)
+    listed.set(list)
+    scan(0, scalesAt, width, listAt, list.length, queryAt, queryScale, scoresAt)
+    return scores
+  }
 }

@@ -1,12 +1,14 @@
 import type * as z from 'zod'
+import type { Degraded } from '../common/errors.js'
 import { VERSION } from '../common/version.generated.js'
+import type { ListReply, LoadReply, StatusReply, ToolResult } from '../schema/replies.js'
+import type { listRequest, loadRequest } from '../schema/requests.js'
 import type { Snapshot } from '../snapshot/open.js'
-import { type Format, toDefinition } from '../tool/formats.js'
-import { estimateTokens } from '../tool/tokens.js'
+import type { Detail } from '../tool/formats.js'
+import { estimateTokens, type Format, toDefinition } from '../tool/formats.js'
 import type { NamedTool } from '../tool/tool.js'
-import { type ListReply, type LoadReply, replyEnd, type StatusReply, toResult } from './reply.js'
-import type { listRequest, loadRequest } from './request.js'
-import type { Served } from './served.js'
+import { needsApproval } from '../tool/tool.js'
+import type { Served } from './view.js'
 import { findByName, type View } from './view.js'
 
 /** The cursor is the last name given, so paging survives a new snapshot. */
@@ -75,4 +77,26 @@ function tokensOf(snapshot: Snapshot, tools: Uint32Array): number {
     counts[tool] ||= estimateTokens(toDefinition(snapshot.tool(tool), 'mcp'))
     return sum + counts[tool]
   }, 0)
+}
+
+export function toResult<F extends Format>(
+  tool: NamedTool,
+  format: F,
+  detail: Detail,
+): ToolResult<F> {
+  const { name, originalName, source, category, http } = tool
+  return {
+    name,
+    originalName,
+    ...(source && { source }),
+    ...(category && { category }),
+    approval: needsApproval(tool),
+    definition: toDefinition(tool, format, detail),
+    ...(http && { http }),
+  }
+}
+
+/** The fields that end every reply. */
+export function replyEnd(snapshot: string, degraded: readonly Degraded[]) {
+  return degraded.length > 0 ? { snapshot, degraded: [...degraded] } : { snapshot }
 }

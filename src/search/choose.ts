@@ -1,3 +1,4 @@
+import type { Degraded } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { Match } from '../ranking/match.js'
 import { isListed } from '../ranking/postings.js'
@@ -6,7 +7,6 @@ import { scoreSteps } from '../ranking/score.js'
 import { takeInTurns } from '../ranking/top-k.js'
 import type { Snapshot } from '../snapshot/open.js'
 import { prerequisitesOf } from './prerequisites.js'
-import type { Degraded } from './reply.js'
 
 export interface Choice extends Hit {
   /** The chosen tool that needs this one first. */

@@ -3,19 +3,15 @@ import type { Caller } from '../access/caller.js'
 import { ToolsiftError } from '../common/errors.js'
 import { RANKING } from '../ranking/settings.js'
 import { dot, unit, weightedSum } from '../ranking/vectors.js'
+import type { FeedbackReply } from '../schema/replies.js'
+import type { feedbackRequest } from '../schema/requests.js'
 import type { Snapshot } from '../snapshot/open.js'
 import { recordUsage } from '../state/feedback.js'
 import type { Store } from '../store/store.js'
-import { type Reading, readQueries } from './read-queries.js'
-import type { feedbackRequest } from './request.js'
+import { type QueryReader, readQueries } from './read-queries.js'
 import { findByName, type View } from './view.js'
 
-export interface FeedbackReply {
-  /** False when there was nothing to learn: the query is just a name, or the model is down. */
-  recorded: boolean
-}
-
-export interface Learning extends Reading {
+export interface FeedbackOptions extends QueryReader {
   store: Store
   caller: Caller
 }
@@ -25,7 +21,7 @@ export async function takeFeedback(
   request: z.output<typeof feedbackRequest>,
   snapshot: Snapshot,
   view: View,
-  learning: Learning,
+  options: FeedbackOptions,
 ): Promise<FeedbackReply> {
   const tool = findByName(snapshot, view, request.tool)
   if (tool === undefined) throw new ToolsiftError('not_found', 'There is no tool with that name.')
@@ -33,7 +29,7 @@ export async function takeFeedback(
     [request.query],
     snapshot,
     view.searchable,
-    learning,
+    options,
   )
   const { steps, isOnlyNames } = queries[0]!
   if (isOnlyNames || degraded.includes('model_unavailable')) return { recorded: false }
@@ -47,9 +43,9 @@ export async function takeFeedback(
   const report = {
     model: snapshot.model,
     tool: snapshot.tool(tool).name,
-    callerId: learning.caller.id,
+    callerId: options.caller.id,
     vector: unit(weightedSum(parts)),
   }
-  await recordUsage(learning.store, report)
+  await recordUsage(options.store, report)
   return { recorded: true }
 }

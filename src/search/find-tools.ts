@@ -1,14 +1,17 @@
+import { LRUCache } from 'lru-cache'
 import type * as z from 'zod'
+import { textId } from '../common/hash.js'
 import { toolsCalled } from '../ranking/names.js'
+import type { FoundTool, SearchReply } from '../schema/replies.js'
+import type { searchRequest } from '../schema/requests.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { Format } from '../tool/formats.js'
-import { estimateTokens } from '../tool/tokens.js'
+import { estimateTokens } from '../tool/formats.js'
+import { replyEnd, toResult } from './browse.js'
+import type { Chosen } from './choose.js'
 import { type Choice, choose } from './choose.js'
-import { type Reading, readQueries } from './read-queries.js'
-import type { RecentChoices } from './recent-choices.js'
-import { type FoundTool, replyEnd, type SearchReply, toResult } from './reply.js'
-import type { searchRequest } from './request.js'
-import type { Served } from './served.js'
+import { type QueryReader, readQueries } from './read-queries.js'
+import type { Served } from './view.js'
 import { findByName, type View } from './view.js'
 
 type Request = z.output<typeof searchRequest>
@@ -28,17 +31,17 @@ export async function findTools(
   request: Request,
   served: Served,
   view: View,
-  { recent, ...reading }: Reading & { recent: RecentChoices },
+  { recent, ...reader }: QueryReader & { recent: RecentChoices },
 ): Promise<SearchReply<Format>> {
   const { snapshot } = served
   const { format, detail, exclude = [] } = request
-  const notHeld = withoutHeld(snapshot, view, exclude)
+  const notExcluded = withoutExcluded(snapshot, view, exclude)
   const included = [
-    ...[...notHeld(view.system), ...notHeld(view.pinned)].map(snapshot.tool),
+    ...[...notExcluded(view.system), ...notExcluded(view.pinned)].map(snapshot.tool),
     ...view.provided.filter(({ name }) => !exclude.includes(name)),
   ].map((tool) => toResult(tool, format, detail))
 
-  const list = notHeld(view.searchable)
+  const list = notExcluded(view.searchable)
   if (list.length === 0) {
     return {
       match: 'none',
@@ -54,9 +57,9 @@ export async function findTools(
     [query, context, limit, minScore, dropOff],
     list,
     async () => {
-      const read = await readRequest(request, snapshot, list, reading)
+      const read = await readRequest(request, snapshot, list, reader)
       const options = { list, pinned: view.pinned, context: read.context, limit, minScore, dropOff }
-      const chosen = await reading.stopwatch('rank', () => choose(snapshot, read.queries, options))
+      const chosen = await reader.stopwatch('rank', () => choose(snapshot, read.queries, options))
       return { ...chosen, degraded: read.degraded }
     },
   )
@@ -73,7 +76,7 @@ export async function findTools(
 }
 
 /** Takes the tools that the agent already holds out of a list, and those that a provided tool replaces. */
-export function withoutHeld(snapshot: Snapshot, view: View, exclude: readonly string[] = []) {
+export function withoutExcluded(snapshot: Snapshot, view: View, exclude: readonly string[] = []) {
   const replaced = view.provided.flatMap(({ name }) =>
     [...toolsCalled(snapshot.names, name)].filter((tool) => snapshot.tool(tool).name === name),
   )
@@ -86,11 +89,11 @@ export async function readRequest(
   request: Request,
   snapshot: Snapshot,
   list: Uint32Array,
-  reading: Reading,
+  reader: QueryReader,
 ) {
   const hasContext = Boolean(request.context?.trim())
   const texts = [request.query, hasContext ? request.context! : []].flat()
-  const { queries, degraded } = await readQueries(texts, snapshot, list, reading)
+  const { queries, degraded } = await readQueries(texts, snapshot, list, reader)
   return { context: hasContext ? queries.pop() : undefined, queries, degraded }
 }
 
@@ -126,4 +129,34 @@ function withinBudget(
 
 function rounded(score: number): number {
   return Math.round(score * 10_000) / 10_000
+}
+
+/**
+ * Lets a repeated request skip ranking. An answer is reused only over the very same list, which
+ * stands for one snapshot as one kind of caller sees it. A degraded answer is not kept.
+ */
+export type RecentChoices = (
+  asked: unknown,
+  list: Uint32Array,
+  choose: () => Promise<Chosen>,
+) => Promise<Chosen>
+
+/** How many chosen tools the cache holds in all. They take a few megabytes. */
+const CHOICES_KEPT = 20_000
+
+export function createRecentChoices(): RecentChoices {
+  const kept = new LRUCache<string, Chosen>({
+    maxSize: CHOICES_KEPT,
+    sizeCalculation: ({ choices }) => 1 + choices.length,
+  })
+  const listNumbers = new WeakMap<Uint32Array, number>()
+  let lists = 0
+
+  return async (asked, list, choose) => {
+    if (!listNumbers.has(list)) listNumbers.set(list, lists++)
+    const key = textId(JSON.stringify([listNumbers.get(list), asked]))
+    const chosen = kept.get(key) ?? (await choose())
+    if (chosen.degraded.length === 0) kept.set(key, chosen)
+    return chosen
+  }
 }

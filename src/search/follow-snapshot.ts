@@ -1,3 +1,4 @@
+import type { Degraded } from '../common/errors.js'
 import {
   type Download,
   finishDownload,
@@ -6,10 +7,8 @@ import {
   startDownload,
 } from '../snapshot/chunks.js'
 import { openSnapshot, type Snapshot } from '../snapshot/open.js'
-import { followLatest } from '../state/follow-latest.js'
-import { nothingPublished, type RecordFollower } from '../state/follow-record.js'
-import type { Degraded } from './reply.js'
-import type { Served } from './served.js'
+import { followLatest, nothingPublished, type RecordFollower } from '../state/follow.js'
+import type { Served } from './view.js'
 
 /** Serves the snapshot that is published for a model. */
 export function followSnapshot(

@@ -1,4 +1,6 @@
+import type { Degraded } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
+import type { Stopwatch } from '../common/reporting.js'
 import { checkDimensions } from '../embedding/embedder.js'
 import { findTerm } from '../ranking/keywords.js'
 import { namesListedIn, namesMentionedIn } from '../ranking/names.js'
@@ -6,14 +8,11 @@ import type { Query } from '../ranking/rank.js'
 import { MODEL_CALIBRATION } from '../ranking/settings.js'
 import { expandAbbreviations, respell } from '../ranking/spelling.js'
 import { keepEnds, splitSteps } from '../ranking/steps.js'
-import { countTokens } from '../ranking/tokens.js'
-import { termsOf } from '../ranking/words.js'
+import { countTokens, termsOf } from '../ranking/words.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { QueryEncoder } from './query-encoder.js'
-import type { Degraded } from './reply.js'
-import type { Stopwatch } from './stopwatch.js'
 
-export interface Reading {
+export interface QueryReader {
   encoder: QueryEncoder
   /** With this, a model that fails is reported here and keywords alone answer. Without, the search fails. */
   onModelError?: (error: unknown) => void
@@ -25,9 +24,9 @@ export async function readQueries(
   texts: readonly string[],
   snapshot: Snapshot,
   list: Uint32Array,
-  { encoder, onModelError, stopwatch }: Reading,
+  { encoder, onModelError, stopwatch }: QueryReader,
 ): Promise<{ queries: Query[]; degraded: Degraded[] }> {
-  const budgets = shareOut(texts)
+  const budgets = tokenBudgets(texts)
   const degraded = new Set<Degraded>()
   const queries: Query[] = []
   for (const [i, whole] of texts.entries()) {
@@ -38,7 +37,7 @@ export async function readQueries(
     }
     const text = keepEnds(whole, budgets[i]!)
     if (text !== whole) degraded.add('query_cut')
-    const steps = splitSteps(await inCatalogWords(text, snapshot, list, encoder))
+    const steps = splitSteps(await correctSpelling(text, snapshot, list, encoder))
     queries.push({
       steps,
       calibration: encoder.calibration,
@@ -78,7 +77,7 @@ function queryOfNames(named: number[][], snapshot: Snapshot): Query {
 }
 
 /** Spells out short forms and mends slips of the keyboard. */
-async function inCatalogWords(
+async function correctSpelling(
   typed: string,
   snapshot: Snapshot,
   list: Uint32Array,
@@ -94,7 +93,7 @@ async function inCatalogWords(
 }
 
 /** Short texts get all that they need, and long ones share the rest equally. */
-function shareOut(texts: readonly string[]): number[] {
+function tokenBudgets(texts: readonly string[]): number[] {
   if (texts.length === 1) return [LIMITS.embeddedTokens]
   const needs = texts.map((text) => countTokens(text, LIMITS.embeddedTokens))
   const budgets: number[] = []

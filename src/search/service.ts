@@ -1,14 +1,16 @@
 import type * as z from 'zod'
-import { type Caller, NOBODY } from '../access/caller.js'
+import { ANONYMOUS, type Caller } from '../access/caller.js'
+import type { Stopwatch } from '../common/reporting.js'
+import { UNTIMED } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
-import type { Store } from '../store/store.js'
-import type { Format } from '../tool/formats.js'
-import { listTools, loadTools, statusOf } from './browse.js'
-import { type FeedbackReply, takeFeedback } from './feedback.js'
-import { findTools } from './find-tools.js'
-import type { Reading } from './read-queries.js'
-import { createRecentChoices } from './recent-choices.js'
-import type { ListReply, LoadReply, SearchReply, StatusReply } from './reply.js'
+import type {
+  FeedbackReply,
+  ListReply,
+  LoadReply,
+  SearchReply,
+  StatusReply,
+  WhyReply,
+} from '../schema/replies.js'
 import {
   type AccessRequest,
   type FeedbackRequest,
@@ -21,11 +23,16 @@ import {
   searchRequest,
   type WhyRequest,
   whyRequest,
-} from './request.js'
-import type { Served } from './served.js'
-import { type Stopwatch, UNTIMED } from './stopwatch.js'
+} from '../schema/requests.js'
+import type { Store } from '../store/store.js'
+import type { Format } from '../tool/formats.js'
+import { listTools, loadTools, statusOf } from './browse.js'
+import { takeFeedback } from './feedback.js'
+import { createRecentChoices, findTools } from './find-tools.js'
+import type { QueryReader } from './read-queries.js'
+import type { Served } from './view.js'
 import { type View, type ViewOptions, viewOf } from './view.js'
-import { explainTool, type WhyReply } from './why.js'
+import { explainTool } from './why.js'
 
 /** What every interface calls. Requests and replies are those of the HTTP API. */
 export interface SearchService {
@@ -51,20 +58,20 @@ export interface SearchService {
 }
 
 /** Adds what only the application itself, or an admin's client, may ask. */
-export interface LocalService extends SearchService {
+export interface ExplainingSearch extends SearchService {
   /** Explains one tool's rank, or the rule that hides it. It reveals hidden tools, so keep it from callers. */
   why(request: WhyRequest, caller?: Caller): Promise<WhyReply>
 }
 
-export interface ServiceOptions extends ViewOptions, Omit<Reading, 'stopwatch'> {
+export interface ServiceOptions extends ViewOptions, Omit<QueryReader, 'stopwatch'> {
   served: () => Served | Promise<Served>
   feedbackStore: Store
   /** Who is asking when a call names nobody. Default: a caller with no scopes. */
   defaultCaller?: Caller
 }
 
-export function createSearchService(options: ServiceOptions): LocalService {
-  const { served, encoder, onModelError, defaultCaller = NOBODY } = options
+export function createSearchService(options: ServiceOptions): ExplainingSearch {
+  const { served, encoder, onModelError, defaultCaller = ANONYMOUS } = options
   const recent = createRecentChoices()
 
   async function answer<Reply, Request extends AccessRequest>(
@@ -84,11 +91,11 @@ export function createSearchService(options: ServiceOptions): LocalService {
   return {
     search(input, caller, stopwatch = UNTIMED) {
       const request = typeof input === 'string' ? { query: input } : input
-      const reading = { encoder, onModelError, stopwatch, recent }
+      const reader = { encoder, onModelError, stopwatch, recent }
       return answer(
         searchRequest,
         request,
-        (...asked) => findTools(...asked, reading),
+        (...asked) => findTools(...asked, reader),
         caller,
         stopwatch,
       )
@@ -121,4 +128,11 @@ export function createSearchService(options: ServiceOptions): LocalService {
     status: (caller) =>
       answer(listRequest, {}, (_, current, view) => statusOf(current, view), caller),
   }
+}
+
+/** Tells a model why the catalog may lack the tool that it needs. */
+export interface CatalogNotice {
+  text: string
+  /** Whether the missing tools are on their way. */
+  isTemporary?: boolean
 }

@@ -1,4 +1,3 @@
-import { ToolsiftError } from '../common/errors.js'
 import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
 import { rarityOf } from '../ranking/keyword-index.js'
 import { findTerm } from '../ranking/keywords.js'
@@ -22,12 +21,8 @@ export function createTableEncoder(table: TokenTable): QueryEncoder {
   return {
     calibration: TABLE_CALIBRATION,
     isWord: async (word) => rowOf(table, word) >= 0,
-    async encode(texts, snapshot, list) {
-      if (snapshot.model === table.model)
-        return texts.map((it) => sumTokens(it, table, snapshot, list))
-      const message = `The token table is for the model "${table.model}", and the snapshot for "${snapshot.model}".`
-      throw new ToolsiftError('invalid_model', message)
-    },
+    encode: async (texts, snapshot, list) =>
+      texts.map((it) => sumTokens(it, table, snapshot, list)),
   }
 }
 

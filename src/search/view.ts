@@ -1,37 +1,40 @@
 import { LRUCache } from 'lru-cache'
+import type { Attributes } from '../access/caller.js'
 import { type AccessHooks, type Caller, narrowed } from '../access/caller.js'
 import { compileRules, type Rules, type Verdict } from '../access/rules.js'
-import { lazy } from '../common/once.js'
+import type { RunnableTool } from '../call/runnable.js'
+import { lazy } from '../common/async.js'
+import type { Degraded } from '../common/errors.js'
 import { toolsCalled } from '../ranking/names.js'
 import { isListed } from '../ranking/postings.js'
+import type { AccessRequest } from '../schema/requests.js'
 import { allTools, type Snapshot } from '../snapshot/open.js'
 import { noSuchProfile, type Profiles } from '../state/profiles.js'
+import { nameTool } from '../tool/name.js'
 import type { Profile } from '../tool/profile.js'
 import type { NamedTool } from '../tool/tool.js'
-import { askOfEach, provide } from './hooks.js'
-import type { AccessRequest } from './request.js'
 
-/** What one request may see. Every route answers from this and nothing else. Numbers rise. */
+/** What one request may see. Every route answers from this alone. Each list is sorted. */
 export interface View {
-  /** All but the system tools. */
+  /** Every visible tool that is not a system tool. */
   searchable: Uint32Array
-  /** Those of them that come with every search. */
+  /** The searchable tools that come with every search. */
   pinned: Uint32Array
   system: Uint32Array
-  /** From the application's providers. */
+  /** The tools that the application's providers added. */
   provided: NamedTool[]
   /** What decided the lists, apart from the hook. Absent if the caller's profile is gone. */
   rules?: Rules
 }
 
-type Sorted = Omit<View, 'provided' | 'rules'>
+type ToolLists = Omit<View, 'provided' | 'rules'>
 
-/** Bounds the sorted lists kept for one snapshot: so many, and so many tool numbers in all. */
-const SORTINGS_KEPT = { max: 256, maxSize: 4_000_000 }
+/** Bounds the lists that are cached for one snapshot, by their count and by their total length. */
+const LISTS_KEPT = { max: 256, maxSize: 4_000_000 }
 
 const memos = new WeakMap<
   Snapshot,
-  { sortings: LRUCache<string, Sorted>; tools: () => NamedTool[] }
+  { byRules: LRUCache<string, ToolLists>; tools: () => NamedTool[] }
 >()
 
 export interface ViewOptions extends AccessHooks {
@@ -48,9 +51,9 @@ export async function viewOf(
   const caller = narrowed(requester, request.scopes)
   const attributes = request.attributes ?? {}
   const rules = await rulesOf(snapshot, caller, request, hooks)
-  if (!rules) return { ...sort(0, () => 'profile'), provided: [] }
+  if (!rules) return { ...groupByVerdict(0, () => 'profile'), provided: [] }
 
-  const { searchable, pinned, system } = sortTools(snapshot, rules)
+  const { searchable, pinned, system } = listsFor(snapshot, rules)
   const provided = await provide(hooks, caller, attributes, rules)
   const { canAccess } = hooks
   if (!canAccess) return { searchable, pinned, system, provided, rules }
@@ -100,23 +103,23 @@ async function rulesOf(
   return { scopes: caller.scopes, profiles, purposes, filter }
 }
 
-function sortTools(snapshot: Snapshot, rules: Rules): Sorted {
+function listsFor(snapshot: Snapshot, rules: Rules): ToolLists {
   const seesAll = !snapshot.restricted && rules.profiles.length === 0 && !rules.filter
   const key = seesAll ? '' : JSON.stringify(rules)
-  const { sortings } = memoOf(snapshot)
-  let sorted = sortings.get(key)
-  if (!sorted) {
+  const { byRules } = memoOf(snapshot)
+  let lists = byRules.get(key)
+  if (!lists) {
     const judge = compileRules(rules)
-    sorted = sort(
+    lists = groupByVerdict(
       snapshot.toolCount,
       seesAll ? () => 'searchable' : (tool) => judge(snapshot.cards()[tool]!),
     )
-    sortings.set(key, sorted, { size: 1 + key.length + snapshot.toolCount })
+    byRules.set(key, lists, { size: 1 + key.length + snapshot.toolCount })
   }
-  return sorted
+  return lists
 }
 
-function sort(toolCount: number, verdictOn: (tool: number) => Verdict): Sorted {
+function groupByVerdict(toolCount: number, verdictOn: (tool: number) => Verdict): ToolLists {
   const [searchable, pinned, system]: [number[], number[], number[]] = [[], [], []]
   for (let tool = 0; tool < toolCount; tool++) {
     const verdict = verdictOn(tool)
@@ -135,10 +138,55 @@ function memoOf(snapshot: Snapshot) {
   let memo = memos.get(snapshot)
   if (!memo) {
     memo = {
-      sortings: new LRUCache<string, Sorted>(SORTINGS_KEPT),
+      byRules: new LRUCache<string, ToolLists>(LISTS_KEPT),
       tools: lazy(() => allTools(snapshot)),
     }
     memos.set(snapshot, memo)
   }
   return memo
+}
+
+/** Provided tools are handed over as system tools are, so scopes and purposes bind them. */
+export async function provide(
+  { providers = [] }: AccessHooks,
+  caller: Caller,
+  attributes: Attributes,
+  rules: Rules,
+): Promise<NamedTool[]> {
+  if (providers.length === 0) return []
+  const judge = compileRules(rules)
+  const given = await Promise.all(providers.map((provider) => provider(caller, attributes)))
+  const named = given
+    .flat()
+    .map((tool) => nameTool({ description: '', inputSchema: { type: 'object' }, ...tool }))
+    .filter((tool) => judge({ ...tool, system: true }) === 'system')
+  return [...new Map(named.map((tool) => [tool.name, tool])).values()]
+}
+
+/** A hook's answer on each tool, where anything but `true` is a no. It stays synchronous if the hook is. */
+function askOfEach(
+  tools: readonly NamedTool[],
+  hook: (tool: NamedTool) => boolean | PromiseLike<boolean>,
+): boolean[] | Promise<boolean[]> {
+  const answers = tools.map((tool) => {
+    try {
+      const answer = hook(tool)
+      if (typeof answer === 'boolean') return answer
+      return Promise.resolve(answer).then(
+        (later) => later === true,
+        () => false,
+      )
+    } catch {
+      return false
+    }
+  })
+  return answers.every((answer) => typeof answer === 'boolean') ? answers : Promise.all(answers)
+}
+
+/** What one request is answered from. A request takes it once, so no answer mixes two snapshots. */
+export interface Served {
+  snapshot: Snapshot
+  degraded: readonly Degraded[]
+  /** Gives one of its tools the means to run. Only a catalog in this process has it. */
+  runnable?(tool: NamedTool): RunnableTool
 }

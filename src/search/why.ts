@@ -1,41 +1,29 @@
 import type * as z from 'zod'
 import { compileRules, type Rules, type Verdict } from '../access/rules.js'
 import { ToolsiftError } from '../common/errors.js'
-import type { Match } from '../ranking/match.js'
 import { toolsCalled } from '../ranking/names.js'
 import { isListed } from '../ranking/postings.js'
-import { type Hit, rank } from '../ranking/rank.js'
+import { rank } from '../ranking/rank.js'
 import { scoreSteps } from '../ranking/score.js'
-import { keywordFields, vectorParts } from '../ranking/tool-text.js'
+import { keywordFields, toolTextOf, vectorParts } from '../ranking/tool-text.js'
+import type { WhyReply } from '../schema/replies.js'
+import type { whyRequest } from '../schema/requests.js'
 import type { Snapshot } from '../snapshot/open.js'
-import { textOf } from '../snapshot/text-of.js'
 import { cardOf } from '../tool/tool.js'
-import { readRequest, withoutHeld } from './find-tools.js'
-import type { Reading } from './read-queries.js'
-import type { whyRequest } from './request.js'
+import { readRequest, withoutExcluded } from './find-tools.js'
+import type { QueryReader } from './read-queries.js'
 import type { View } from './view.js'
-
-/** Why a search does or does not return one tool. */
-export interface WhyReply {
-  tool: string
-  /** The rule that keeps it out of the search, in words. */
-  notSearched?: string
-  /** Otherwise, how it fares on each query. */
-  queries?: { rank: number; of: number; score: number; explain: Hit['parts']; match: Match }[]
-  /** The texts that make its vector, and those that keywords match on. */
-  indexed: { meaning: string[]; keywords: Record<string, string> }
-}
 
 /** Explains any tool in the snapshot, hidden or not, so it is for admins alone. */
 export async function explainTool(
   request: z.output<typeof whyRequest>,
   snapshot: Snapshot,
   view: View,
-  reading: Reading,
+  reader: QueryReader,
 ): Promise<WhyReply> {
   const number = findAny(snapshot, request.tool)
   const tool = snapshot.tool(number)
-  const text = textOf(tool)
+  const text = toolTextOf(tool)
   const fields = Object.entries(keywordFields(text)).map(
     ([field, texts]) => [field, texts.join(' ').replace(/\s+/g, ' ').trim()] as const,
   )
@@ -44,11 +32,11 @@ export async function explainTool(
     keywords: Object.fromEntries(fields.filter(([, words]) => words)),
   }
 
-  const list = withoutHeld(snapshot, view, request.exclude)(view.searchable)
+  const list = withoutExcluded(snapshot, view, request.exclude)(view.searchable)
   if (!isListed(list, number) || isListed(view.pinned, number))
-    return { tool: tool.name, notSearched: ruleAgainst(snapshot, number, view), indexed }
+    return { tool: tool.name, notSearched: whyNotSearched(snapshot, number, view), indexed }
 
-  const read = await readRequest(request, snapshot, list, reading)
+  const read = await readRequest(request, snapshot, list, reader)
   const context = read.context && scoreSteps(snapshot, read.context, list)
   const queries = read.queries.map((query) => {
     const { match, hitOf } = rank(snapshot, query, { list, limit: 1, context })
@@ -71,7 +59,7 @@ function findAny(snapshot: Snapshot, name: string): number {
   throw new ToolsiftError('not_found', `${JSON.stringify(name)} ${fault}.`)
 }
 
-function ruleAgainst(
+function whyNotSearched(
   snapshot: Snapshot,
   number: number,
   { rules, searchable, pinned, system }: View,

@@ -1,10 +1,10 @@
+import { inParallel } from '../common/async.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
-import { inParallel } from '../common/parallel.js'
 import type { Store } from '../store/store.js'
+import { FORMAT_VERSION } from './format.js'
 import { openSnapshot, type Snapshot } from './open.js'
-import { FORMAT_VERSION } from './sections.js'
 
 /** Enough to find a stored snapshot and check it. */
 export interface SnapshotRef {

@@ -1,13 +1,12 @@
+import { lazy } from '../common/async.js'
 import { type Bytes, decodeJson } from '../common/bytes.js'
-import { lazy } from '../common/once.js'
 import { stringAt } from '../common/string-table.js'
-import { createScanner } from '../ranking/scanner.js'
 import type { RankingIndex } from '../ranking/score.js'
 import { createSpeller, type Speller } from '../ranking/spelling.js'
-import { vectorAt } from '../ranking/vectors.js'
+import { createScanner, vectorAt } from '../ranking/vectors.js'
 import type { Profile } from '../tool/profile.js'
 import type { NamedTool, ToolCard } from '../tool/tool.js'
-import { decodeSnapshot, type SnapshotHeader } from './layout.js'
+import { decodeSnapshot, type SnapshotHeader } from './format.js'
 
 /** An open snapshot. Tools are numbered in the order of their names. */
 export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex {

@@ -1,27 +1,9 @@
 import { decodeJson, encodeJson } from '../common/bytes.js'
+import type { BuildReport, Changes } from '../schema/replies.js'
 import type { Store } from '../store/store.js'
 import type { NamedTool } from '../tool/tool.js'
 import { snapshotFolder } from './chunks.js'
 import type { Snapshot } from './open.js'
-
-/** Names of tools. */
-export interface Changes {
-  added: string[]
-  changed: string[]
-  removed: string[]
-}
-
-/** What a build did. It lies beside the snapshot, whose bytes depend on the tools alone. */
-export interface BuildReport extends Changes {
-  snapshot: string
-  tools: number
-  /** How many tools needed the model. */
-  embedded: number
-  /** How each live source fared. */
-  sources: { name: string; state: 'up' | 'down'; tools: number; problem?: string }[]
-  warnings: string[]
-  durationMs: number
-}
 
 const reportKey = (snapshot: string) => `${snapshotFolder(snapshot)}report`
 

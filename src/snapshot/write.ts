@@ -9,7 +9,7 @@ import { packVectors, type Quantized } from '../ranking/vectors.js'
 import { qualifiedName } from '../tool/name.js'
 import type { Profile } from '../tool/profile.js'
 import { cardOf, type NamedTool } from '../tool/tool.js'
-import { encodeSnapshot } from './layout.js'
+import { encodeSnapshot } from './format.js'
 
 export interface SnapshotInput {
   model: string

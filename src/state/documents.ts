@@ -1,12 +1,12 @@
 import type * as z from 'zod'
+import { inParallel } from '../common/async.js'
 import { decodeJson, encodeJson } from '../common/bytes.js'
 import { hasCode, ToolsiftError } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
-import { inParallel } from '../common/parallel.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
-import { followLatest } from './follow-latest.js'
-import type { RecordFollower } from './follow-record.js'
+import type { RecordFollower } from './follow.js'
+import { followLatest } from './follow.js'
 import { readRecord, SPARE_MS, type StateRecord, updateRecord } from './record.js'
 
 /** A list that admins edit. Each version is immutable, and the record names the current one. */
@@ -33,14 +33,14 @@ export async function updateDocument<Item>(
   const updated = await updateRecord(store, async (record) => {
     const before = await loadVersion(store, document, record.documents?.[document.name])
     const after = change(before)
-    // Written again so that it is spared for instances that have just read the old record.
+    // Saving the old version again keeps clean-up from taking it while instances still read it.
     if (before.length > 0) await saveVersion(store, before)
     return {
       ...record,
       documents: { ...record.documents, [document.name]: await saveVersion(store, after) },
     }
   })
-  if (updated) await collect(store, updated)
+  if (updated) await removeOldVersions(store, updated)
 }
 
 /** The document's current list, made into whatever `prepare` makes of it once for each version. */
@@ -55,9 +55,9 @@ export function followDocument<Item, Value>(
     const id = record.documents?.[document.name]
     const load = async () => prepare(await loadVersion(follower.store, document, id))
     const { value, isCurrent, failure } = await latest({ id: id ?? '', confirmedAt, load })
-    // The list has changed and the store will never say how, so the old one may grant too much.
+    // The new list is lost for good, and the old one may grant too much, so refuse.
     if (!isCurrent && hasCode(failure, 'store_damaged')) throw failure
-    if (!isCurrent) follower.doubt()
+    if (!isCurrent) follower.markStale()
     return value
   }
 }
@@ -97,7 +97,7 @@ export async function replaceDocument<Item>(
   }))
 }
 
-async function collect(store: Store, { documents = {} }: StateRecord): Promise<void> {
+async function removeOldVersions(store: Store, { documents = {} }: StateRecord): Promise<void> {
   const kept = Object.values(documents).map((id) => DOCUMENTS + id)
   const unused = (await store.list(DOCUMENTS)).filter((key) => !kept.includes(key))
   await inParallel(unused, (key) => store.remove(key, { spareMs: SPARE_MS }))

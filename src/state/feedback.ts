@@ -1,11 +1,12 @@
 import * as z from 'zod'
+import { inParallel } from '../common/async.js'
 import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
-import { count } from '../common/count.js'
-import { unlessDamaged } from '../common/errors.js'
+import { ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { textId } from '../common/hash.js'
-import { inParallel } from '../common/parallel.js'
+import { count } from '../common/reporting.js'
+import type { ToolFeedback } from '../schema/replies.js'
 import type { Store } from '../store/store.js'
-import { compareAndSet } from './compare-and-set.js'
+import { compareAndSet } from '../store/store.js'
 
 /** Callers are spread over this many tallies a tool, which bounds its size and keeps no caller's id. */
 const TALLIES = 8
@@ -31,7 +32,7 @@ const FEEDBACK = 'feedback/'
 const folderOf = (model: string) => `${FEEDBACK}${textId(model)}/`
 const keyOf = (model: string, tool: string) => folderOf(model) + textId(tool)
 
-export interface Report {
+export interface UsageReport {
   model: string
   tool: string
   callerId: string | undefined
@@ -41,7 +42,7 @@ export interface Report {
 
 export async function recordUsage(
   store: Store,
-  { model, tool, callerId = '', vector }: Report,
+  { model, tool, callerId = '', vector }: UsageReport,
 ): Promise<void> {
   const slot = Number.parseInt(textId(callerId).slice(0, 4), 16) % TALLIES
   const key = keyOf(model, tool)
@@ -85,7 +86,7 @@ export async function readUsage(
 }
 
 /** Forgets one tool's usage, or all of a model's. False if there was none. */
-export async function resetUsage(store: Store, model: string, tool?: string): Promise<boolean> {
+async function resetUsage(store: Store, model: string, tool?: string): Promise<boolean> {
   const stored = await store.list(folderOf(model))
   const keys = stored.filter((key) => tool === undefined || key === keyOf(model, tool))
   await inParallel(keys, (key) => store.remove(key))
@@ -114,5 +115,23 @@ function parseUsage(bytes: Bytes | undefined): Usage | undefined {
     return bytes && usageSchema.parse(decodeJson(bytes))
   } catch {
     return undefined
+  }
+}
+
+/** The most reported tools first. */
+export async function summariseFeedback(store: Store, model: string): Promise<ToolFeedback[]> {
+  return (await readUsage(store, model))
+    .map(({ tool, reports, tallies }) => ({
+      name: tool,
+      reports,
+      counted: tallies.reduce((sum, { count }) => sum + count, 0),
+    }))
+    .sort((a, b) => b.reports - a.reports)
+}
+
+/** Forgets one tool's feedback, or with no tool, all of it. */
+export async function forgetFeedback(store: Store, model: string, tool?: string): Promise<void> {
+  if (!(await resetUsage(store, model, tool)) && tool !== undefined) {
+    throw new ToolsiftError('not_found', `There is no feedback on ${JSON.stringify(tool)}.`)
   }
 }

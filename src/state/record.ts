@@ -3,17 +3,17 @@ import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
-import { compareAndSet } from './compare-and-set.js'
+import { compareAndSet } from '../store/store.js'
 
 const RECORD_KEY = 'record'
 
-/** Collection spares what was written this recently: a writer may have yet to name it in the record. */
+/** Clean-up spares anything this new, since its writer may have yet to name it in the record. */
 export const SPARE_MS = 60 * 60 * 1000
 
 const contentId = z.string().regex(/^[0-9a-f]+$/)
 const chunked = { id: contentId, bytes: z.int().positive() }
 
-// Loose objects: code of two versions shares the record, and neither may drop the other's fields.
+// These keep unknown fields, since two versions of the code may share one record.
 const publication = z.looseObject({
   ...chunked,
   tools: z.int(),
@@ -23,7 +23,7 @@ const publication = z.looseObject({
   remembered: z.looseObject(chunked).optional(),
   /** Under a private pointer: identifies the catalog that was built. */
   inputs: z.string().optional(),
-  /** The pointer's when this was built, which orders snapshots whatever the builders' clocks say. */
+  /** The pointer's generation at the build. It orders snapshots even if builders' clocks differ. */
   generation: z.int(),
   publishedAt: z.string(),
   /** The snapshot that was being served until then, where a rollback goes. */
@@ -31,7 +31,7 @@ const publication = z.looseObject({
 })
 
 const pointer = z.looseObject({
-  /** Only rises. */
+  /** Goes up by one with each move of the pointer. */
   generation: z.int(),
   /** The current snapshot, then the others that are kept. */
   history: z.array(publication).min(1),

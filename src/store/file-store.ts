@@ -1,9 +1,16 @@
-import { readdir, readFile, rm, stat } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
-import { decodeText, encodeText, sameBytes } from '../common/bytes.js'
-import { messageOf, ToolsiftError } from '../common/errors.js'
-import { openExpiringFiles } from './expiring-files.js'
-import { ifPresent, underLock, writeWhole } from './files.js'
+import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises'
+import { dirname, extname, join, resolve } from 'node:path'
+import { inParallel } from '../common/async.js'
+import {
+  type Bytes,
+  bytesOf,
+  decodeText,
+  encodeText,
+  joinBytes,
+  sameBytes,
+} from '../common/bytes.js'
+import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
+import { textId } from '../common/hash.js'
 import type { Store } from './store.js'
 
 /** Tells a value from a lock or a half-written file. */
@@ -69,4 +76,113 @@ export function createFileStore(folder: string): Store {
       return Number(decodeText(value))
     },
   }
+}
+
+interface Entry {
+  value: Bytes
+  expiresAt: number
+}
+
+export interface ExpiringFiles {
+  get(key: string): Promise<Bytes | undefined>
+  /** Replaces the entry in one step. `change` is given the old one unless that has expired. */
+  update(key: string, change: (old: Entry | undefined) => Entry): Promise<Entry>
+  remove(key: string): Promise<void>
+}
+
+const SWEEP_EVERY_MS = 10 * 60_000
+const EXPIRY_BYTES = 8
+
+/**
+ * Entries that expire, a file each. They are spread over 16 folders, and now and then a write
+ * sweeps its own, so that no one write pays for them all.
+ */
+function openExpiringFiles(root: string): ExpiringFiles {
+  const sweptAt = new Map<string, number>()
+  const pathOf = (key: string) => {
+    const id = textId(key)
+    return join(root, id[0]!, id)
+  }
+
+  async function sweep(folder: string): Promise<void> {
+    if (Date.now() - (sweptAt.get(folder) ?? 0) < SWEEP_EVERY_MS) return
+    sweptAt.set(folder, Date.now())
+    // Only locks and half-written files have an extension.
+    const names = (await readdir(folder)).filter((name) => !extname(name))
+    await inParallel(names, async (name) => {
+      if (await readLive(join(folder, name))) return
+      await underLock(join(folder, name), async (path) => {
+        if (!(await readLive(path))) await rm(path, { force: true })
+      })
+    })
+  }
+
+  return {
+    get: async (key) => (await readLive(pathOf(key)))?.value,
+    async update(key, change) {
+      const path = pathOf(key)
+      const written = await underLock(path, async () => {
+        const entry = change(await readLive(path))
+        const content = joinBytes([bytesOf(Float64Array.of(entry.expiresAt)), entry.value])
+        await writeWhole(path, content)
+        return entry
+      })
+      await sweep(dirname(path))
+      return written
+    },
+    remove: (key) => rm(pathOf(key), { force: true }),
+  }
+}
+
+async function readLive(path: string): Promise<Entry | undefined> {
+  const file = await ifPresent(readFile(path))
+  if (!file || file.length < EXPIRY_BYTES) return undefined
+  const expiresAt = file.readDoubleLE()
+  if (!(expiresAt > Date.now())) return undefined
+  return { expiresAt, value: new Uint8Array(file.subarray(EXPIRY_BYTES)) }
+}
+
+const LOCKING = {
+  realpath: false,
+  // A killed writer's lock is taken over once it is this old; the retries outlast that.
+  stale: 10_000,
+  retries: { retries: 150, minTimeout: 5, maxTimeout: 200, factor: 1.3, randomize: true },
+  // The default ends the process. Releasing a lost lock fails, which tells the caller.
+  onCompromised() {},
+}
+
+/** The last change queued for each path. Waiting in line is far quicker than polling the lock. */
+const queues = new Map<string, Promise<unknown>>()
+
+/** Runs `change` while no other process, and no other caller in this one, changes the path. */
+export function underLock<T>(path: string, change: (path: string) => Promise<T>): Promise<T> {
+  const run = async () => {
+    // The libraries load on the first write, which a search on an unchanged catalog never makes.
+    const { default: lockfile } = await import('proper-lockfile')
+    await mkdir(dirname(path), { recursive: true })
+    const release = await lockfile.lock(path, LOCKING)
+    try {
+      return await change(path)
+    } finally {
+      await release()
+    }
+  }
+  const turn: Promise<T> = (queues.get(path) ?? Promise.resolve()).then(run, run).finally(() => {
+    if (queues.get(path) === turn) queues.delete(path)
+  })
+  queues.set(path, turn)
+  return turn
+}
+
+/** Readers see the old content or the new, never a part. */
+async function writeWhole(path: string, value: Uint8Array): Promise<void> {
+  const { writeFile } = await import('atomically')
+  await writeFile(path, value)
+}
+
+function ifPresent<T>(reading: Promise<T>): Promise<T | undefined> {
+  return reading.catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT')) return undefined
+    throw error
+  })
 }

@@ -1,5 +1,5 @@
+import { lazyAsync } from '../common/async.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
-import { onceItSucceeds } from '../common/once.js'
 
 export type Command = [name: string, ...args: (string | number)[]]
 
@@ -23,7 +23,7 @@ const NOT_UPSTASH = 'its reply is not one that Upstash gives'
 /** The Upstash client with safe settings, and errors that are fit to log. */
 export function connect({ timeoutMs, retries, ...given }: ConnectionOptions): Connection {
   const { url, token } = readCredentials(given)
-  const client = onceItSucceeds(async () => {
+  const client = lazyAsync(async () => {
     // This entry uses web-standard APIs only, so it suits Node too.
     const { Redis } = await import('@upstash/redis/cloudflare')
     return new Redis({

@@ -1,3 +1,4 @@
+import { encodeJson } from '../common/bytes.js'
 import { anthropicSchema, portableSchema } from './provider-schema.js'
 import type { JsonSchema, Tool, ToolAnnotations } from './tool.js'
 
@@ -86,4 +87,16 @@ export function toDefinition<F extends Format>(
   return JSON.parse(
     JSON.stringify(definition, (key, value) => (SCHEMA_KEYS.includes(key) ? undefined : value)),
   )
+}
+
+/**
+ * With the o200k tokenizer, a catalog's definitions average a little more than this, so a budget
+ * tends to err on the safe side. One definition full of codes or symbols can be well under.
+ * `bench/tokens.ts` measures both.
+ */
+const BYTES_PER_TOKEN = 4
+
+/** About how many tokens a definition costs in a prompt. */
+export function estimateTokens(definition: unknown): number {
+  return Math.ceil(encodeJson(definition).length / BYTES_PER_TOKEN)
 }

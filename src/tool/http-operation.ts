@@ -46,7 +46,7 @@ export interface HttpOperation {
 
 export const httpOperationSchema: z.ZodType<HttpOperation, HttpOperation> = z.object({
   method: z.enum(HTTP_METHODS),
-  path: z.string().startsWith('/'),
+  path: z.string().regex(/^\//, 'must start with /'),
   arguments: z
     .array(
       z.object({

@@ -1,4 +1,4 @@
-import { lazy } from '../common/once.js'
+import { lazy } from '../common/async.js'
 import { qualifiedName, startsWithSource } from './name.js'
 import type { NamedTool } from './tool.js'
 

@@ -57,13 +57,30 @@ export type ToolCard = Pick<
   'name' | 'originalName' | 'source' | 'category' | 'tags' | 'scopes' | 'system' | 'purposes'
 > & { readOnly?: true }
 
-export function isReadOnly(tool: Tool): boolean {
+export function isReadOnly(tool: Pick<Tool, 'annotations'>): boolean {
   return tool.annotations?.readOnlyHint === true
 }
 
-/** Nobody has vouched for an imported tool, so unless it only reads, it needs approval by default. */
-export function needsApproval(tool: NamedTool): boolean {
-  return tool.approval ?? (tool.imported === true && !isReadOnly(tool))
+export interface ApprovalContext {
+  /** The catalog that found the tool asks for approval. It can add to a tool's guard, never waive it. */
+  catalogAsks?: boolean
+  /** An MCP host already confirms calls that may write, so only the riskiest are confirmed again. */
+  hostConfirms?: boolean
+}
+
+/** The approval policy: whether a person must confirm each call. Every front end asks this. */
+export function needsApproval(
+  tool: Pick<NamedTool, 'approval' | 'imported' | 'annotations' | 'http'>,
+  { catalogAsks = false, hostConfirms = false }: ApprovalContext = {},
+): boolean {
+  if (!tool.imported) return tool.approval === true || catalogAsks
+  // On an imported tool, `approval: false` can only come from the user's own files.
+  if (tool.approval !== undefined) return tool.approval
+  if (catalogAsks) return true
+  if (isReadOnly(tool)) return false
+  return (
+    !hostConfirms || tool.annotations?.destructiveHint === true || tool.http?.method === 'DELETE'
+  )
 }
 
 export function cardOf(tool: NamedTool): ToolCard {

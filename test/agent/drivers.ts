@@ -4,9 +4,13 @@ import Anthropic from '@anthropic-ai/sdk'
 import { generateText, streamText } from 'ai'
 import OpenAI from 'openai'
 import { toResponseInputItems } from 'openai/lib/responses/ResponseInputItems'
-import { forAiSdk } from '../../src/agent/ai-sdk.js'
-import { forAnthropic, forAnthropicInline, INLINE_TOOLS_BETA } from '../../src/agent/anthropic.js'
-import { forOpenAIChat, forOpenAIResponses } from '../../src/agent/openai.js'
+import { forAiSdk } from '../../src/agent/adapters/ai-sdk.js'
+import {
+  forAnthropic,
+  forAnthropicInline,
+  INLINE_TOOLS_BETA,
+} from '../../src/agent/adapters/anthropic.js'
+import { forOpenAIChat, forOpenAIResponses } from '../../src/agent/adapters/openai.js'
 
 /**
  * Each driver runs a conversation with a real SDK until the model answers or a call is pending, and

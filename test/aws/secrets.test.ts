@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, it, vi } from 'vitest'
 import { lambdaAws } from '../../src/aws/client.js'
 import { readUpstashAccess, variablesUnder } from '../../src/aws/secrets.js'
-import { readStack } from '../../src/aws/stack.js'
+import { readStack } from '../../src/cli/stack.js'
 import { type Moto, startMoto } from '../deploy/moto.js'
 import { describeWith } from '../support/optional.js'
 

@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, it, vi } from 'vitest'
-import { listSnapshots, rollback } from '../../src/admin/snapshots.js'
 import { createMemoryStore, previewCatalog, publishCatalog } from '../../src/index.js'
+import { listSnapshots, rollback } from '../../src/state/pointers.js'
 import { HOUR } from '../support/api.js'
 import { model, OFFICE_TOOLS, tool } from '../support/search.js'
 

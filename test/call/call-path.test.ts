@@ -1,8 +1,7 @@
 import { trace } from '@opentelemetry/api'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { createCallPath } from '../../src/call/call-path.js'
-import { toText } from '../../src/call/to-text.js'
-import { ToolError } from '../../src/call/tool-error.js'
+import { ToolError, toText } from '../../src/call/outcome.js'
 
 const inputSchema = {
   type: 'object',

@@ -1,7 +1,7 @@
 import { symlinkSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { loadCatalog } from '../../src/catalog/load.js'
+import { loadCatalog } from '../../src/build/open-catalog.js'
 import { LIMITS } from '../../src/common/limits.js'
 import { needsApproval } from '../../src/tool/tool.js'
 import { folderWith } from '../support/files.js'

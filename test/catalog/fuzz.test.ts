@@ -1,14 +1,17 @@
+import { join } from 'node:path'
 import fc from 'fast-check'
+import { dump } from 'js-yaml'
 import { expect, it } from 'vitest'
-import { readEditorFile } from '../../src/catalog/config/editor-file.js'
-import { readConfig } from '../../src/catalog/config/read.js'
-import { lintTools } from '../../src/catalog/lint/index.js'
+import { readConfig, readEditorFile } from '../../src/catalog/config/read.js'
 import { parseDocuments } from '../../src/catalog/parse.js'
-import { readContents } from '../../src/catalog/read-contents.js'
+import { readContents } from '../../src/catalog/tool-lists.js'
 import { encodeText } from '../../src/common/bytes.js'
 import { ToolsiftError } from '../../src/common/errors.js'
+import { lintTools } from '../../src/quality/lint.js'
 import { httpOperationSchema } from '../../src/tool/http-operation.js'
 import { nameTool, SAFE_NAME } from '../../src/tool/name.js'
+import { folderWith } from '../support/files.js'
+import { searchOver } from '../support/search.js'
 
 const numRuns = Number(process.env.TOOLSIFT_FUZZ_RUNS ?? 300)
 
@@ -112,13 +115,14 @@ async function checkCatalog(text, file) {
     if (tool.http) httpOperationSchema.parse(tool.http)
   }
   lintTools(tools.map(({ tool }) => nameTool(tool)))
+  return tools
 }
 
 it('gives tools or a clear error for a catalog of any shape', () =>
-  worksOrExplains(damaged(CATALOGS), (text) => checkCatalog(text, 'a.json')))
+  worksOrExplains(damaged(CATALOGS), async (text) => void (await checkCatalog(text, 'a.json'))))
 
 it.each(['a.json', 'a.yaml'])('gives tools or a clear error for a mistyped %s', (file) =>
-  worksOrExplains(mistyped, (text) => checkCatalog(text, file)),
+  worksOrExplains(mistyped, async (text) => void (await checkCatalog(text, file))),
 )
 
 it('gives a config or a clear error for one of any shape', () =>
@@ -126,3 +130,67 @@ it('gives a config or a clear error for one of any shape', () =>
     const [document] = await parseDocuments(encodeText(text), 'mcp.json')
     if (!readEditorFile(document, 'mcp.json')) await readConfig({ config: document.value })
   }))
+
+/** The ways in which each provider wraps a tool, and a list of them. */
+const SHAPES = [
+  (tools) => tools.map((it) => ({ ...it, inputSchema: schema })),
+  (tools) => ({ jsonrpc: '2.0', result: { tools } }),
+  (tools) => tools.map((it) => ({ type: 'function', function: { ...it, parameters: schema } })),
+  (tools) => ({ tools: tools.map((it) => ({ ...it, input_schema: schema })) }),
+  (tools) => ({ functionDeclarations: tools }),
+  (tools) => ({ toolConfig: { tools: tools.map((toolSpec) => ({ toolSpec })) } }),
+  (tools) => ({
+    openapi: '3.1.0',
+    paths: Object.fromEntries(
+      tools.map(({ name }, i) => [`/${i}`, { get: { operationId: name } }]),
+    ),
+  }),
+]
+const SAVED_AS = [
+  ['a.json', (value) => JSON.stringify(value)],
+  [
+    'a.json',
+    (value) =>
+      `\ufeff// Tools\r\n${JSON.stringify(value, undefined, '\t').replaceAll('\n', '\r\n')}`,
+  ],
+  [
+    'a.jsonl',
+    (value) =>
+      [value]
+        .flat()
+        .map((line) => JSON.stringify(line))
+        .join('\n\n'),
+  ],
+  ['a.yaml', (value) => dump(value)],
+]
+const validTools = fc.uniqueArray(
+  fc.record({
+    name: fc.stringMatching(/^[A-Za-z][\w.-]{0,30}$/),
+    description: fc.string({ unit: 'grapheme' }),
+  }),
+  { minLength: 1, maxLength: 4, selector: ({ name }) => name },
+)
+
+it('reads every tool of a valid catalog, in any shape and however it was saved', () =>
+  fc.assert(
+    fc.asyncProperty(
+      validTools,
+      fc.constantFrom(...SHAPES),
+      fc.constantFrom(...SAVED_AS),
+      async (tools, shape, [file, write]) => {
+        const catalog = join(folderWith({ [file]: write(shape(tools)) }), file)
+        const listed = await (await searchOver(undefined, { catalog })).listTools()
+        expect(listed.tools.map((it) => it.originalName).sort()).toEqual(
+          tools.map((it) => it.name).sort(),
+        )
+      },
+    ),
+    { numRuns: numRuns / 3 },
+  ))
+
+it('accepts each sample before it is damaged', async () => {
+  for (const sample of CATALOGS)
+    expect(await checkCatalog(JSON.stringify(sample), 'a.json')).toHaveLength(1)
+  expect((await readConfig({ config: CONFIG })).sources).toHaveLength(2)
+  expect(readEditorFile({ value: EDITOR_FILE }, 'mcp.json').sources).toHaveLength(2)
+})

@@ -4,10 +4,10 @@ import { pipeline } from 'node:stream'
 import { inspect } from 'node:util'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { loadCatalog } from '../../src/catalog/load.js'
-import { pullSources } from '../../src/catalog/pull.js'
+import { loadCatalog } from '../../src/build/open-catalog.js'
 import { decodeText } from '../../src/common/bytes.js'
 import { LIMITS } from '../../src/common/limits.js'
+import { pullSources } from '../../src/sources/pull.js'
 import { folderWith, writeFiles } from '../support/files.js'
 import {
   allEnded,

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { loadCatalog } from '../../src/catalog/load.js'
+import { loadCatalog } from '../../src/build/open-catalog.js'
 import { folderWith } from '../support/files.js'
 
 export const namesIn = ({ tools }) => tools.map(({ name }) => name)

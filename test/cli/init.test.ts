@@ -3,7 +3,7 @@ import { readFileSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, it } from 'vitest'
 import { readConfig } from '../../src/catalog/config/read.js'
-import { resolveSource } from '../../src/catalog/config/resolve-source.js'
+import { resolveSource } from '../../src/sources/resolve.js'
 import { BIN, toolsift } from '../support/cli.js'
 import { folderWith } from '../support/files.js'
 

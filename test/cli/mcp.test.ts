@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { describe, expect, it, onTestFinished } from 'vitest'
-import { userCacheFolder } from '../../src/embedding/locate-model.js'
+import { userCacheFolder } from '../../src/embedding/model.js'
 import { createFileStore, createKey } from '../../src/index.js'
 import { connect, gateway, overHttp, REVISIONS, textOf } from '../mcp/client.js'
 import { BIN, eventually, toolsift } from '../support/cli.js'
@@ -339,6 +339,28 @@ describe('toolsift mcp --port', () => {
       const response = await fetch(url, { method: 'POST', body: '{"query":"feed a pet"}' })
       expect((await response.json()).degraded).toEqual(['catalog_incomplete'])
     })
+  })
+
+  it('takes the token table, and flags a search while the last edit is faulty', async () => {
+    const { file, edit } = configWith({ sources: { pets: petServer().address } })
+    const { stdout } = started([
+      '--config',
+      file,
+      '--port',
+      '0',
+      '--store',
+      folderWith(),
+      '--encoder',
+      'table',
+    ])
+    await eventually(() => expect(stdout()).toContain('/mcp'))
+    const url = new URL('/v1/search', stdout().match(/http\S+/)[0])
+    const search = async () =>
+      (await fetch(url, { method: 'POST', body: '{"query":"feed a pet"}' })).json()
+    await eventually(async () => expect(namesOf(await search())[0]).toBe('pets__feed'))
+    edit('sauces:')
+    await eventually(async () => expect((await search()).degraded).toEqual(['catalog_invalid']))
+    expect(namesOf(await search())[0]).toBe('pets__feed')
   })
 
   it('gives each key its own scopes', async () => {

@@ -7,15 +7,14 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { exportJWK, generateKeyPair, SignJWT } from 'jose'
 import { parse } from 'jsonc-parser'
 import { afterAll, afterEach, beforeAll, expect, it, onTestFinished, vi } from 'vitest'
-import { buildWorker } from '../../functions/edge/build.js'
 import { createKey, createUpstashStore, publishCatalog, revokeKey } from '../../src/index.js'
-import { CHECK_EVERY_MS } from '../../src/state/follow-record.js'
+import { CHECK_EVERY_MS } from '../../src/state/follow.js'
 import { serveOnLoopback } from '../deploy/loopback.js'
 import { folderWith } from '../support/files.js'
 import { describeWith } from '../support/optional.js'
 import { startUpstash, type Upstash } from '../support/redis.js'
 import { model, namesOf, OFFICE_TOOLS, searchOver, tool } from '../support/search.js'
-import { startWorker, WRANGLER_FILE } from './workerd.js'
+import { buildWorker, startWorker, WRANGLER_FILE } from './workerd.js'
 
 const PAYROLL = tool('run_payroll', 'Pay the salaries of all employees.', { scopes: ['hr'] })
 const TOOLS = [...OFFICE_TOOLS, PAYROLL]
@@ -27,7 +26,7 @@ describeWith('redis-server', 'the Worker in workerd', () => {
 
   beforeAll(async () => {
     upstash = await startUpstash()
-    built = await buildWorker({ outdir: folderWith() })
+    built = buildWorker(folderWith())
   })
   afterEach(() => upstash.fault(undefined))
   afterAll(() => upstash.close())
@@ -135,7 +134,7 @@ describeWith('redis-server', 'the Worker in workerd', () => {
     const hooks = folderWith({
       'hooks.js': 'export const canAccess = (tool) => tool.source !== "weather"',
     })
-    const folder = await buildWorker({ outdir: folderWith(), hooks: join(hooks, 'hooks.js') })
+    const folder = buildWorker(folderWith(), '--hooks', join(hooks, 'hooks.js'))
     const { search, key } = await deploy({}, folder)
     const names = namesOf(await search(key, { query: ['weather forecast', 'send an email'] }))
     expect(names).toContain('mail__send_email')

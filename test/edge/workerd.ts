@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
@@ -19,7 +19,23 @@ export interface RunningWorker {
 
 export const WRANGLER_FILE = join(import.meta.dirname, '../../functions/edge/wrangler.jsonc')
 const WORKERD: string = createRequire(import.meta.url)('workerd').default
-const MODULES = { 'worker.js': 'esModule', 'scan.wasm': 'wasm', 'token-table.bin': 'data' }
+const MODULES = {
+  'worker.js': 'esModule',
+  'hooks.js': 'esModule',
+  'scan.wasm': 'wasm',
+  'token-table.bin': 'data',
+}
+
+/** Runs `toolsift worker`, and returns the folder of its modules. */
+export function buildWorker(folder: string, ...flags: string[]): string {
+  execFileSync(process.execPath, [
+    join(import.meta.dirname, '../../dist/bin/toolsift.js'),
+    'worker',
+    folder,
+    ...flags,
+  ])
+  return join(folder, 'dist')
+}
 
 /** Serves a built Worker in workerd, as `wrangler.jsonc` sets it up. It can reach only loopback. */
 export async function startWorker(

@@ -7,6 +7,7 @@ import { beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import manifest from '../../package.json' with { type: 'json' }
 import { filesIn } from '../deploy/folder.js'
 import { withoutAws } from '../deploy/no-aws.js'
+import { startWorker } from '../edge/workerd.js'
 import { eventually } from '../support/cli.js'
 import { folderWith, writeFiles } from '../support/files.js'
 import { CONSUMER, ENTRY_POINTS, typedProject, WITHOUT_PEERS } from './consumer.js'
@@ -63,6 +64,15 @@ describe.each([
     expect(await (await fetch(url)).text()).toMatch(
       /<title>toolsift<.*<script type="module">.{999}/s,
     )
+  })
+
+  it('writes a Worker that starts', async () => {
+    await inProject('npx --no-install toolsift worker edge')
+    const worker = await startWorker(join(project, 'edge/dist'))
+    const reply = await fetch(`${worker.url}/healthz`)
+      .then((it) => it.text())
+      .finally(worker.stop)
+    expect(reply).toContain('UPSTASH_REDIS_REST_URL')
   })
 
   it('loads native code only to run the model', async () => {

@@ -64,7 +64,8 @@ describe('the built package', () => {
   it.each(['bin/toolsift.js', 'lambda/search/index.mjs', 'lambda/build/index.mjs'])(
     'gives %s all the code that it imports, and the licences for it',
     (path) => {
-      expect(packagesOf(`dist/${path}`)).toEqual([])
+      // Only `worker --hooks` loads the bundler, which is an optional peer.
+      expect(packagesOf(`dist/${path}`).filter((name) => name !== 'esbuild')).toEqual([])
       expect(read(`${path}/../THIRD-PARTY-LICENSES.txt`)).toMatch(/^zod .*\n\nMIT License/m)
     },
   )

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest'
 import { callTools } from '../../src/mcp/call-tools.js'
-import { answerOverHttp } from '../../src/mcp/http.js'
+import { answerOverHttp } from '../../src/mcp/server.js'
 
 const YES = { approval: { action: 'accept', content: { approve: true } } }
 

@@ -50,7 +50,7 @@ describe.each(Object.keys(REVISIONS))('POST /mcp for a %s client', (revision) =>
     const { use } = await inProcess(api, { key, revision })
     const result = await use('search_tools', { query: ' ' })
     expect(result.isError).toBe(true)
-    expect(textOf(result)).toMatch(/^query: /)
+    expect(textOf(result)).toMatch(/^- query: /m)
     await expect(use('call_tool', {})).rejects.toThrow('search_tools, load_tools')
   })
 })

@@ -1,10 +1,11 @@
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { createApp } from '../../src/http/index.js'
+import { serveEngine } from '../../src/http/app.js'
 import { createApi, createKey, createMemoryStore, publishCatalog } from '../../src/index.js'
-import { openGateway } from '../../src/library/gateway.js'
-import { answerOverHttp } from '../../src/mcp/http.js'
+import { createGateway } from '../../src/mcp/gateway.js'
+import { answerOverHttp } from '../../src/mcp/server.js'
+import { openEngine } from '../../src/tool-search.js'
 import { folderWith } from '../support/files.js'
 import { serveOnLoopback } from '../support/mcp.js'
 import { model } from '../support/search.js'
@@ -128,18 +129,23 @@ it('neither shows nor runs a hidden tool in the gateway', async () => {
   const store = createMemoryStore()
   const check = async (world) => {
     requested.length = 0
-    const options = { store, model, timeoutMs: 60_000, warn() {}, onError: console.error }
-    const gateway = await openGateway({ ...options, config: configOf(world, url) })
-    const app = createApp({
-      search: gateway.search,
-      authenticate: () => ({ scopes: world.held, profile: world.profile }),
-      mcp: (request, caller) => answerOverHttp(gateway, request, caller),
+    const engine = await openEngine({ store, model, gateway: true, config: configOf(world, url) })
+    const gateway = createGateway(engine, {
+      inputs: engine.catalog.inputs,
+      timeoutMs: 60_000,
+      onError: console.error,
     })
+    const keyless = { scopes: world.held, profile: world.profile }
+    const app = serveEngine(
+      () => engine,
+      { keyless },
+      (...asked) => answerOverHttp(gateway, ...asked),
+    )
     const client = await inProcess(app, world)
     const hidden = await checkNothingShows(world, client, ['call_tool', 'call_read_tool'])
     const ran = world.tools.filter((tool) => !hidden.includes(tool) && tool.method !== 'delete')
     expect(new Set(requested)).toEqual(new Set(ran.map(({ word }) => `/${word}`)))
-    await gateway.close()
+    await engine.close()
   }
   await fc.assert(fc.asyncProperty(worlds, check), { numRuns: 20 })
 })

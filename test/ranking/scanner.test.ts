@@ -1,8 +1,13 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { createScanner } from '../../src/ranking/scanner.js'
 import { topK } from '../../src/ranking/top-k.js'
-import { dequantize, packVectors, quantize, unit } from '../../src/ranking/vectors.js'
+import {
+  createScanner,
+  dequantize,
+  packVectors,
+  quantize,
+  unit,
+} from '../../src/ranking/vectors.js'
 
 const vectorOf = (length) =>
   fc

@@ -2,8 +2,7 @@ import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { findString, packStrings, stringAt } from '../../src/common/string-table.js'
 import { keepEnds, splitSteps } from '../../src/ranking/steps.js'
-import { countTokens } from '../../src/ranking/tokens.js'
-import { termsOf, wordsOf } from '../../src/ranking/words.js'
+import { countTokens, termsOf, wordsOf } from '../../src/ranking/words.js'
 
 const pieces = fc.constantFrom(
   'and',

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest'
-import { rollback } from '../../src/admin/snapshots.js'
 import { createToolSearch } from '../../src/index.js'
 import { readUsage } from '../../src/state/feedback.js'
+import { rollback } from '../../src/state/pointers.js'
 import { deployment, SECOND } from '../support/api.js'
 import { model, namesOf, OFFICE_TOOLS } from '../support/search.js'
 

@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest'
 import { createMemoryStore } from '../../src/index.js'
-import { createQueryEncoder } from '../../src/search/query-encoder.js'
-import { sharedVectorsIn } from '../../src/search/shared-vectors.js'
+import { createQueryEncoder, sharedVectorsIn } from '../../src/search/query-encoder.js'
 import { watchedModel } from '../support/search.js'
 
 const MINUTE = 60_000

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { estimateTokens } from '../../src/tool/tokens.js'
+import { estimateTokens } from '../../src/tool/formats.js'
 import { namesOf, OFFICE_TOOLS, searchOver, tool } from '../support/search.js'
 
 const office = await searchOver(OFFICE_TOOLS)

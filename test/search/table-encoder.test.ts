@@ -1,9 +1,10 @@
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { describe, expect, it } from 'vitest'
-import { createApi, createMemoryStore, publishCatalog } from '../../src/index.js'
-import { openEncoder } from '../../src/library/encoder.js'
-import { withParts } from '../../src/library/parts.js'
+import { withResources } from '../../src/build/resources.js'
+import { encodeTokenTable } from '../../src/embedding/token-table.js'
+import { createApi as createWebApi } from '../../src/http/index.js'
+import { createMemoryStore, publishCatalog } from '../../src/index.js'
 import { toolsift } from '../support/cli.js'
 import { EXAMPLE_CATALOG, EXAMPLE_QUERIES, folderWith } from '../support/files.js'
 import { namesOf, OFFICE_TOOLS, searchOver, tool, watchedModel } from '../support/search.js'
@@ -59,14 +60,14 @@ describe('the table encoder', () => {
     const store = createMemoryStore()
     const embedder = { id: 'other', embed: (texts) => texts.map(() => Array(384).fill(1)) }
     await publishCatalog({ tools: TOOLS, store, model: embedder })
-    const encoder = await withParts({ store }, (parts) => openEncoder({ encoder: 'table' }, parts))
-    const errors = []
-    const onError = (error) => errors.push(error.message)
-    const api = createApi({ store, embedder, encoder, keyless: { scopes: [] }, onError })
+    const table = encodeTokenTable(await withResources({ store }, (it) => it.tokenTable())).buffer
+    const api = createWebApi({ store, encoder: { table }, keyless: { scopes: [] }, onError() {} })
 
     const response = await api.request('/v1/search', { method: 'POST', body: '{"query":"email"}' })
-    expect((await response.json()).degraded).toEqual(['model_unavailable'])
-    expect(errors).toEqual([expect.stringContaining('the snapshot for "other"')])
+    expect((await response.json()).error.code).toBe('no_snapshot')
+    await expect(searchOver(TOOLS, { model: embedder, encoder: 'table' })).rejects.toThrow(
+      '"other"',
+    )
   })
 
   it('finds most of the examples’ tools, and loads no native code once they are indexed', async () => {

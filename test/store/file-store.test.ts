@@ -49,7 +49,7 @@ describe('the file store', () => {
   it('takes over the lock of a killed writer, and serves the old value meanwhile', async () => {
     const folder = folderWith({ 'record.bin': 'old' })
     const writer = inAnotherProcess(`
-      import { underLock } from ${sourceOf('files')}
+      import { underLock } from ${sourceOf('file-store')}
       await underLock(${JSON.stringify(join(folder, 'record.bin'))}, async () => {
         console.log('locked')
         for await (const _ of process.stdin);

@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
-import { loadCatalog } from '../../src/catalog/load.js'
+import { loadCatalog } from '../../src/build/open-catalog.js'
 import { nameTool, SAFE_NAME } from '../../src/tool/name.js'
 
 const nameOf = (source, name, options) => nameTool({ source, name }, options).name

@@ -1,8 +1,7 @@
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
 import { expect, it } from 'vitest'
-import { loadCatalog } from '../../src/catalog/load.js'
-import { FORMATS, toDefinition } from '../../src/tool/formats.js'
-import { estimateTokens } from '../../src/tool/tokens.js'
+import { loadCatalog } from '../../src/build/open-catalog.js'
+import { estimateTokens, FORMATS, toDefinition } from '../../src/tool/formats.js'
 import { EXAMPLE_CATALOG } from '../support/files.js'
 
 const { tools } = await loadCatalog({ catalog: EXAMPLE_CATALOG })

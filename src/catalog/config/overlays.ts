@@ -1,7 +1,7 @@
 import { ToolsiftError } from '../../common/errors.js'
 import { findByPattern } from '../../tool/pattern.js'
 import type { NamedTool } from '../../tool/tool.js'
-import type { Config, Overlay } from './config.js'
+import type { Config, Overlay } from './schema.js'
 
 const ADDED_TO = ['tags', 'aliases', 'examples', 'requires', 'scopes'] as const
 
@@ -13,11 +13,11 @@ export function applyOverlays(
   const scopesOf = new Map(sources.map(({ name, scopes }) => [name as string | undefined, scopes]))
   const result = tools.map((tool) => {
     const scopes = scopesOf.get(tool.source)
-    return scopes ? overlaid(tool, { scopes }) : tool
+    return scopes ? withOverlay(tool, { scopes }) : tool
   })
   const find = findByPattern(tools)
   for (const { pattern, settings } of overlays) {
-    for (const index of find(pattern)) result[index] = overlaid(result[index]!, settings)
+    for (const index of find(pattern)) result[index] = withOverlay(result[index]!, settings)
   }
   return result
 }
@@ -43,7 +43,7 @@ export function checkOverlays(
     })
 }
 
-function overlaid(tool: NamedTool, { readOnly, ...settings }: Overlay['settings']): NamedTool {
+function withOverlay(tool: NamedTool, { readOnly, ...settings }: Overlay['settings']): NamedTool {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined)
   const result = { ...tool, ...Object.fromEntries(given) }
   for (const key of ADDED_TO) {

@@ -1,14 +1,14 @@
-import { dirname } from 'node:path'
+import { basename, dirname } from 'node:path'
 import * as z from 'zod'
+import { toDotPath } from 'zod/v4/core'
 import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
-import { profileSchema } from '../../tool/profile-schema.js'
-import type { Document } from '../document.js'
-import { readDocuments } from '../files.js'
-import type { CatalogOptions } from '../options.js'
-import { check } from './check.js'
-import type { Config, Source } from './config.js'
-import { readEditorFile } from './editor-file.js'
+import { isObject } from '../../common/json.js'
+import { profileSchema } from '../../schema/requests.js'
+import type { CatalogOptions } from '../catalog.js'
+import type { Document, JsonPath } from '../document.js'
+import { CONFIG_NAMES, readDocuments } from '../files.js'
+import type { Config, Source } from './schema.js'
 import { configSchema, overlaySchema, sourceSchema } from './schema.js'
 
 const outline = configSchema(z.unknown(), z.unknown(), z.unknown())
@@ -47,7 +47,7 @@ async function readConfigFile(file: string): Promise<Config> {
 }
 
 function readOwnFormat(document: Document, file?: string): Config {
-  check(outline, document.value, [], document)
+  checkConfig(outline, document.value, [], document)
   const entries = (section: string) =>
     Object.entries((document.value as Record<string, JsonObject | null>)[section] ?? {})
   const folder = file ? dirname(file) : '.'
@@ -55,18 +55,18 @@ function readOwnFormat(document: Document, file?: string): Config {
     file,
     sources: entries('sources').map(([name, value]) => {
       const settings = typeof value === 'function' ? { load: value } : value
-      check(sourceName, name, ['sources', name], document)
-      return { ...check(sourceSchema, settings, ['sources', name], document), name, folder }
+      checkConfig(sourceName, name, ['sources', name], document)
+      return { ...checkConfig(sourceSchema, settings, ['sources', name], document), name, folder }
     }),
     overlays: entries('tools').map(([pattern, value]) => ({
       pattern,
-      settings: check(overlaySchema, value, ['tools', pattern], document),
+      settings: checkConfig(overlaySchema, value, ['tools', pattern], document),
       place: () => document.locate(['tools', pattern]),
     })),
     profiles: new Map(
       entries('profiles').map(([name, value]) => [
         name,
-        check(profileSchema, value, ['profiles', name], document),
+        checkConfig(profileSchema, value, ['profiles', name], document),
       ]),
     ),
     warnings: [],
@@ -75,4 +75,84 @@ function readOwnFormat(document: Document, file?: string): Config {
 
 function isOwnGateway({ command, args = [] }: Source): boolean {
   return command !== undefined && OWN_GATEWAY.test([command, ...args].join(' '))
+}
+
+/** Claude's and Cursor's key, VS Code's, and the one in VS Code's `settings.json`. */
+const SERVER_PATHS = [['mcpServers'], ['servers'], ['mcp', 'servers']]
+const OWN_KEYS = ['sources', 'tools', 'profiles']
+const TYPES = /^(stdio|local|sse|http|streamable[-_]?http)$/i
+
+/** The servers of an editor's MCP file, or undefined if the document is not one. */
+export function readEditorFile(document: Document, file: string): Config | undefined {
+  const { value } = document
+  // Foreign keys are ignored here, so a file with overlays must not be taken for an editor's.
+  const isOwn = CONFIG_NAMES.some((name) => name === basename(file))
+  if (isOwn || !isObject(value) || OWN_KEYS.some((key) => isObject(value[key]))) return undefined
+  const path = SERVER_PATHS.find((keys) => isObject(valueAt(value, keys)))
+  if (!path) return undefined
+
+  const config: Config = {
+    file,
+    isEditorFile: true,
+    sources: [],
+    overlays: [],
+    profiles: new Map(),
+    warnings: [],
+  }
+  // An editor runs these files' servers in the project, not in its own settings folder.
+  const folder = dirname(file).replace(/(^|[\\/])\.(vscode|cursor)$/, '') || '.'
+  for (const [name, server] of Object.entries(valueAt(value, path) as JsonObject)) {
+    if (!isObject(server) || server.disabled === true || server.enabled === false) continue
+    const type = server.type ?? server.transport
+    if (typeof type === 'string' && !TYPES.test(type)) {
+      const place = document.locate([...path, name])
+      config.warnings.push(`${place}: skipped "${name}", since type "${type}" is not supported.`)
+      continue
+    }
+    const settings = checkConfig(sourceSchema, settingsOf(server, type), [...path, name], document)
+    config.sources.push({ ...settings, name, folder })
+  }
+  return config
+}
+
+function settingsOf(server: JsonObject, type: unknown): JsonObject {
+  const { command, args, env, cwd, headers } = server
+  const url = server.url ?? server.serverUrl ?? server.httpUrl
+  const settings = command
+    ? { command, args, env: withoutNulls(env), cwd }
+    : { url, headers, type: type === 'sse' ? type : undefined }
+  return withoutNulls(settings) as JsonObject
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (!isObject(value)) return value
+  return Object.fromEntries(Object.entries(value).filter(([, inner]) => (inner ?? null) !== null))
+}
+
+function valueAt(root: unknown, path: JsonPath): unknown {
+  return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), root)
+}
+
+/** Parses a value of a config, or throws its first fault with the place of the very key. */
+function checkConfig<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  path: JsonPath,
+  { locate }: Pick<Document, 'locate'>,
+): z.output<Schema> {
+  const parsed = schema.safeParse(value)
+  if (parsed.success) return parsed.data
+  const { issues } = parsed.error
+  const unknown = issues.find((issue) => issue.code === 'unrecognized_keys')
+  const at = [
+    ...path,
+    ...((unknown ?? issues[0]!).path as JsonPath),
+    ...(unknown?.keys.slice(0, 1) ?? []),
+  ]
+  const known = schema instanceof z.ZodObject ? Object.keys(schema.shape) : []
+  const fault = unknown
+    ? `unknown key. The keys here are ${known.filter((key) => !/^(load|\$schema)$/.test(key)).join(', ')}`
+    : issues[0]!.message
+  const parts = [locate(at), toDotPath(at), fault]
+  throw new ToolsiftError('invalid_catalog', `${parts.filter(Boolean).join(': ')}.`)
 }

@@ -1,7 +1,8 @@
 import * as z from 'zod'
-import { profileSchema } from '../../tool/profile-schema.js'
+import type { Awaitable } from '../../common/async.js'
+import { profileSchema } from '../../schema/requests.js'
+import type { Profile } from '../../tool/profile.js'
 import type { ToolInput } from '../../tool/tool.js'
-import type { Awaitable } from '../options.js'
 
 /** Gives a source's tools, in any provider's shape. */
 export type ToolLoader = (context: {
@@ -135,3 +136,32 @@ export function configJsonSchema(): object {
   const schema = configSchema(sourceFields.meta({ oneOf }), overlaySchema, profileSchema)
   return z.toJSONSchema(schema.meta({ title: 'toolsift.yaml' }), { io: 'input', target: 'draft-7' })
 }
+
+/** A source's checked settings. Its `${…}` are still as written: `resolveSource` fills them in. */
+export interface Source extends z.output<typeof sourceSchema> {
+  name: string
+  /** What its `path`, `cwd` and `${workspaceFolder}` are relative to. */
+  folder: string
+  /** A URL given as `catalog`. Like a single file, it gives its tools no source. */
+  unnamed?: boolean
+}
+
+export interface Overlay {
+  pattern: string
+  settings: z.output<typeof overlaySchema>
+  place: () => string
+}
+
+export interface Config {
+  /** The file that it was read from, if any. */
+  file?: string
+  /** Whether that is an editor's list of MCP servers. */
+  isEditorFile?: boolean
+  /** In file order, disabled ones included. */
+  sources: Source[]
+  overlays: Overlay[]
+  profiles: Map<string, Profile>
+  warnings: string[]
+}
+
+export const isLive = (source: Source) => !source.disabled && source.path === undefined

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../common/json.js'
 import { type BodyEncoding, encodingOf } from '../../tool/http-operation.js'
-import { listOf, objectOf, textOf } from './fields.js'
+import { listOf, objectOf, trimmedText } from './fields.js'
 import type { Operation } from './operations.js'
 import { type Input, inputOf, styleOf } from './parameters.js'
 import type { References } from './references.js'
@@ -27,7 +27,7 @@ const MOST_PARTS = 50
 export function bodyOf(operation: Operation, parameters: JsonObject[], context: Context): Body {
   // `fetch` cannot send a body with these.
   if (/^(GET|HEAD)$/.test(operation.method)) return { inputs: [] }
-  const consumes = listOf(operation.fields.consumes ?? context.spec.consumes).map(textOf)
+  const consumes = listOf(operation.fields.consumes ?? context.spec.consumes).map(trimmedText)
 
   const form = parameters.filter((parameter) => parameter.in === 'formData')
   if (form.length > 0) {
@@ -73,7 +73,8 @@ function bodyFrom(
   if (!object) {
     const isText = isRaw && !holdsFile(media.schema, read)
     const schema = isText ? { type: 'string' } : media.schema
-    const description = textOf(body.description) || (isText ? `The body, as ${contentType}.` : '')
+    const description =
+      trimmedText(body.description) || (isText ? `The body, as ${contentType}.` : '')
     const input: Input = { goes: { in: 'body', name: 'body' }, schema, required, description }
     return { contentType, inputs: [marked(input, read)] }
   }

@@ -4,7 +4,7 @@ import { isObject, type JsonObject } from '../../common/json.js'
 export const DESCRIPTION_LENGTH = 1000
 
 /** The text of a field that should hold text, or '' if it holds anything else. */
-export function textOf(value: unknown): string {
+export function trimmedText(value: unknown): string {
   return typeof value === 'string' ? value.trim() : ''
 }
 
@@ -33,5 +33,5 @@ export function claimName(wanted: string, taken: Set<string>): string {
 
 /** Text that YAML may have read as a number, such as a version or a port. */
 export function scalarOf(value: unknown): string {
-  return typeof value === 'number' ? String(value) : textOf(value)
+  return typeof value === 'number' ? String(value) : trimmedText(value)
 }

@@ -1,12 +1,32 @@
 import { ToolsiftError } from '../../common/errors.js'
+import type { JsonObject } from '../../common/json.js'
 import { LIMITS } from '../../common/limits.js'
-import type { Tool } from '../../tool/tool.js'
+import type { Tool, ToolAnnotations } from '../../tool/tool.js'
 import { checkToolCount } from '../catalog.js'
 import type { Document } from '../document.js'
-import { baseUrlOf, operationsOf, specOf } from './operations.js'
+import { bodyOf } from './body.js'
+import { cut, DESCRIPTION_LENGTH, trimmedText } from './fields.js'
+import { inputSchemaOf } from './input-schema.js'
+import type { Operation } from './operations.js'
+import {
+  baseUrlOf,
+  descriptionOf,
+  idOf,
+  namesOf,
+  operationsOf,
+  specOf,
+  tagsOf,
+} from './operations.js'
+import {
+  credentialsOf,
+  declaredParameters,
+  type Input,
+  parameterInputs,
+  placesOf,
+} from './parameters.js'
+import type { References } from './references.js'
 import { loadReferences } from './references.js'
-import { createToolMaker } from './tool-maker.js'
-import { idOf, namesOf } from './wording.js'
+import { createSchemaReader } from './schema-reader.js'
 
 export interface OpenApiOptions {
   /** Where the document was read from. References to other files start here. */
@@ -57,4 +77,49 @@ export async function toolsFromOpenApi(
     return { tool, place: operation.place }
   })
   return { tools, baseUrl: baseUrlOf(spec), files: references.files, warnings }
+}
+
+function createToolMaker(
+  spec: JsonObject,
+  references: References,
+): (operation: Operation, name: string) => Tool {
+  const read = createSchemaReader(references)
+  const isCredential = credentialsOf(spec, references)
+  const textAbout = ({ description, schema }: Input) =>
+    description || trimmedText(read(schema).keywords.description)
+
+  return (operation, name) => {
+    const { method, path } = operation
+    const parameters = declaredParameters(operation, references)
+    const { contentType, inputs: body } = bodyOf(operation, parameters, { spec, references, read })
+    const inputs = [...parameterInputs(path, parameters), ...body].filter(
+      (input) => !isCredential(input.goes.in, input.goes.name, textAbout(input)),
+    )
+    const places = placesOf(inputs)
+    const properties = inputs.map((input, i) => {
+      const { name, argument = name } = places[i]!
+      // Its safe name has lost these letters, and with them what it means.
+      const text = /\P{ASCII}/u.test(name) ? `(${name}) ${textAbout(input)}` : input.description
+      return { ...input, name: argument, description: cut(text.trim(), DESCRIPTION_LENGTH) }
+    })
+    const tags = tagsOf(operation)
+    return {
+      name,
+      description: descriptionOf(operation),
+      inputSchema: inputSchemaOf(properties, read),
+      annotations: annotationsOf(method),
+      ...(tags.length > 0 && { tags }),
+      http: {
+        method,
+        path,
+        ...(places.length > 0 && { arguments: places }),
+        ...(contentType && { contentType }),
+      },
+    }
+  }
+}
+
+function annotationsOf(method: string): ToolAnnotations {
+  if (method === 'GET' || method === 'HEAD') return { readOnlyHint: true }
+  return { readOnlyHint: false, ...(method === 'DELETE' && { destructiveHint: true }) }
 }

@@ -1,8 +1,7 @@
 import type { JsonObject } from '../../common/json.js'
 import type { JsonSchema } from '../../tool/tool.js'
-import { cut } from './fields.js'
+import { claimName, cut } from './fields.js'
 import type { SchemaNode, SchemaReader } from './schema-reader.js'
-import { INLINE_SIZE, placeShared, type Shared } from './shared-schemas.js'
 
 /** One argument of a tool, with its schema as the spec wrote it. */
 export interface Property {
@@ -12,7 +11,7 @@ export interface Property {
   description?: string
 }
 
-/** About 2,000 tokens. Past it, what lies deeper is left open. */
+/** About 2,000 tokens. Past it, deeper levels accept any value. */
 const SIZE_BUDGET = 8000
 const DEEPEST = 16
 /** A reference counts for little, but not nothing, so that a long chain of them ends too. */
@@ -105,4 +104,60 @@ function leftOpen(node: SchemaNode, read: SchemaReader, depth: number): JsonSche
     ...(isArgument &&
       typeof description === 'string' && { description: cut(description, OPEN_DESCRIPTION) }),
   }
+}
+
+/** A schema that references lead to, within one tool. */
+export interface Shared {
+  name: string
+  out: JsonSchema
+  /** The places that refer to it, which are yet to be filled. */
+  uses: Set<JsonSchema>
+  /** Its own references that apply to the same value as it does, and their targets. */
+  branches: Map<JsonSchema, Shared>
+}
+
+/** A schema this short is cheaper and clearer written out each time. */
+const INLINE_SIZE = 100
+
+/** Writes out each schema that is short or used once, and returns the rest as `$defs`. */
+function placeShared(all: readonly Shared[]): [string, JsonSchema][] {
+  const names = new Set<string>()
+  const $defs: [string, JsonSchema][] = []
+  for (const { name, out, uses } of withoutLoops(all)) {
+    if (uses.size === 1 || isShort(out)) {
+      for (const use of uses) Object.assign(use, { ...out, ...use })
+      continue
+    }
+    const key = claimName(name.replace(/[^A-Za-z0-9.-]+/g, '_') || 'schema', names)
+    for (const use of uses) use.$ref = `#/$defs/${key}`
+    $defs.push([key, out])
+  }
+  return $defs
+}
+
+/**
+ * A `Pet` that is one of `Cat` or `Dog`, each of which is a `Pet`, sends a validator round for
+ * ever, so the reference that closes such a loop is left open. Each schema comes after its
+ * branches, so one that is a mere reference is settled before it is copied.
+ */
+function withoutLoops(all: readonly Shared[]): Set<Shared> {
+  const entered = new Set<Shared>()
+  const settled = new Set<Shared>()
+  const visit = (entry: Shared) => {
+    if (entered.has(entry)) return
+    entered.add(entry)
+    for (const [use, target] of entry.branches) {
+      visit(target)
+      if (!settled.has(target)) target.uses.delete(use)
+    }
+    settled.add(entry)
+  }
+  all.forEach(visit)
+  return settled
+}
+
+function isShort(schema: JsonSchema): boolean {
+  const { type, enum: values, ...rest } = schema
+  const holdsNoSchema = Object.values(rest).every((value) => typeof value !== 'object')
+  return holdsNoSchema && JSON.stringify(schema).length <= INLINE_SIZE
 }

@@ -1,6 +1,6 @@
 import { isObject, type JsonObject } from '../../common/json.js'
 import type { JsonSchema } from '../../tool/tool.js'
-import { cut, DESCRIPTION_LENGTH, textOf } from './fields.js'
+import { cut, DESCRIPTION_LENGTH, trimmedText } from './fields.js'
 
 export const JSON_TYPES: unknown[] = [
   'string',
@@ -34,7 +34,7 @@ export function plainKeywords(schema: JsonObject): JsonSchema {
   if (types.length > 0) out.type = types.length === 1 ? types[0] : types
 
   const description = [
-    textOf(schema.description) || textOf(schema.title),
+    trimmedText(schema.description) || trimmedText(schema.title),
     isFile(schema) && FILE_HINT,
     constants && !('enum' in schema) && meaningsOf(constants),
   ].filter(Boolean)
@@ -44,7 +44,7 @@ export function plainKeywords(schema: JsonObject): JsonSchema {
   // Specs often put the values of an array's items on the array, where none could match.
   const isListed = Array.isArray(values) && values.length > 0 && !types.includes('array')
   if (isListed) out.enum = enumOf(values, types, schema)
-  if (STANDARD_FORMAT.test(textOf(schema.format))) out.format = schema.format
+  if (STANDARD_FORMAT.test(trimmedText(schema.format))) out.format = schema.format
   if (isPattern(schema.pattern)) out.pattern = schema.pattern
   Object.assign(out, limitsOf(schema))
   for (const flag of ['uniqueItems', 'deprecated']) if (schema[flag] === true) out[flag] = true
@@ -82,7 +82,7 @@ function meaningsOf(constants: JsonObject[]): string {
   return constants
     .flatMap(({ const: value, title, description }) => {
       // A string mostly explains itself.
-      const meaning = typeof value !== 'string' && (textOf(title) || textOf(description))
+      const meaning = typeof value !== 'string' && (trimmedText(title) || trimmedText(description))
       return meaning ? [`${JSON.stringify(value)}: ${meaning}`] : []
     })
     .join(', ')
@@ -106,14 +106,15 @@ function limitsOf(schema: JsonObject): JsonSchema {
 
 /** A number, even if it was written in quotes. */
 function numberOf(value: unknown): number | undefined {
-  const number = textOf(value) ? Number(value) : value
+  const number = trimmedText(value) ? Number(value) : value
   return Number.isFinite(number) ? Number(number) : undefined
 }
 
 function typesOf(schema: JsonObject): string[] {
   const written = [schema.type].flat().map((type) => {
     // YAML reads an unquoted `null` as no value.
-    const name = type === null && Array.isArray(schema.type) ? 'null' : textOf(type).toLowerCase()
+    const name =
+      type === null && Array.isArray(schema.type) ? 'null' : trimmedText(type).toLowerCase()
     return name === 'file' ? 'string' : name
   })
   if (!written.every((type) => JSON_TYPES.includes(type))) return []

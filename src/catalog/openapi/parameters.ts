@@ -4,9 +4,11 @@ import {
   HTTP_STYLES,
   type HttpArgument,
   type HttpStyle,
+  isReservedHeader,
   PLACEHOLDER,
 } from '../../tool/http-operation.js'
-import { listOf, objectOf, scalarOf, textOf } from './fields.js'
+import { claimName, listOf, objectOf, scalarOf, trimmedText } from './fields.js'
+import { SAFE_ARGUMENT } from './keywords.js'
 import type { Operation } from './operations.js'
 import type { References } from './references.js'
 
@@ -34,7 +36,7 @@ export function declaredParameters({ item, fields }: Operation, references: Refe
     const parameter = references.follow(written)
     if (!parameter) continue
     const name = scalarOf(parameter.name)
-    const key = `${textOf(parameter.in)} ${parameter.in === 'header' ? name.toLowerCase() : name}`
+    const key = `${trimmedText(parameter.in)} ${parameter.in === 'header' ? name.toLowerCase() : name}`
     if (name || parameter.in === 'body') byPlace.set(key, parameter)
   }
   return [...byPlace.values()]
@@ -68,7 +70,7 @@ export function inputOf(parameter: JsonObject, place: HttpArgument['in']): Input
     // Swagger 2 writes a schema's keywords on the parameter itself.
     schema: objectOf(media?.[1]).schema ?? parameter.schema ?? parameter,
     required: place === 'path' || required === true || required === 'true',
-    description: textOf(description),
+    description: trimmedText(description),
   }
 }
 
@@ -80,4 +82,53 @@ export function styleOf(fields: JsonObject): Pick<HttpArgument, 'style' | 'explo
   }
   const style = HTTP_STYLES.find((known) => known === fields.style)
   return { ...(style && { style }), ...(typeof explode === 'boolean' && { explode }) }
+}
+
+/** Leaves room for a number at the end. */
+const STEM_LENGTH = 56
+
+/** Gives each input a safe name of its own. In a clash, the later one is prefixed with its place. */
+export function placesOf(inputs: readonly Input[]): HttpArgument[] {
+  const wanted = inputs.map(({ goes: { name } }) => (isUsable(name) ? name : safeName(name)))
+  const taken = new Set(wanted)
+  const used = new Set<string>()
+  return inputs.map(({ goes }, i) => {
+    const own = wanted[i]!
+    const prefix = goes.in === 'field' ? 'body' : goes.in
+    const argument = used.has(own) ? claimName(safeName(`${prefix}_${own}`), taken) : own
+    used.add(own)
+    return argument === goes.name ? goes : { ...goes, argument }
+  })
+}
+
+/** Validators drop a property named `__proto__`. */
+function isUsable(name: string): boolean {
+  return SAFE_ARGUMENT.test(name) && name !== '__proto__'
+}
+
+function safeName(name: string): string {
+  return (name.match(/[A-Za-z0-9.-]+/g) ?? ['value']).join('_').slice(0, STEM_LENGTH)
+}
+
+/** Whether an input is the deployment's to supply, so that a model must not be asked for it. */
+export type IsCredential = (place: string, name: string, description: string) => boolean
+
+const CREDENTIAL_NAME =
+  /^(x-)?((api|access|auth|oauth|bearer|private)[-_]?token|token|api[-_]?key)$/i
+/** Outside a header, a `token` may as well be a page's, a card's or an invitation's. */
+const CREDENTIAL_TEXT = /^(\w+ ){0,2}(auth(entication|orization)? token|api key)\b/i
+
+export function credentialsOf(spec: JsonObject, references: References): IsCredential {
+  const schemes = objectOf(spec.components).securitySchemes ?? spec.securityDefinitions
+  const declared = new Set(
+    Object.values(references.follow(schemes) ?? {})
+      .map((scheme) => references.follow(scheme) ?? {})
+      .filter(({ type }) => type === 'apiKey')
+      .map((scheme) => `${trimmedText(scheme.in)} ${trimmedText(scheme.name)}`.toLowerCase()),
+  )
+  return (place, name, description) => {
+    if (declared.has(`${place} ${name}`.toLowerCase())) return true
+    if (place === 'header') return isReservedHeader(name) || CREDENTIAL_NAME.test(name)
+    return place !== 'path' && CREDENTIAL_NAME.test(name) && CREDENTIAL_TEXT.test(description)
+  }
 }

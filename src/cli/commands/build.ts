@@ -1,17 +1,23 @@
 import type { Command } from 'commander'
-import { count } from '../../common/count.js'
-import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
-import { printAccessChanges, printChanges } from '../changes.js'
+import { packCheckedCatalog } from '../../aws/archive.js'
+import { catalogBucket } from '../../aws/bucket.js'
+import { CONFIG_NAMES, findConfig } from '../../catalog/files.js'
+import { ToolsiftError } from '../../common/errors.js'
+import { count } from '../../common/reporting.js'
+import { previewCatalog, publishCatalog } from '../../publish.js'
+import { pullSources } from '../../sources/pull.js'
+import { catalogOptionsOf, readLabelledQueries, resourceOptionsOf } from '../open.js'
+import type { CatalogFlags, StoreFlags } from '../options.js'
 import {
-  addStoreOptions,
-  jsonOption,
-  modelOption,
-  numberFrom,
-  type StoreFlags,
-} from '../options.js'
-import { print, printJson, reportWarnings } from '../output.js'
+  note,
+  print,
+  printAccessChanges,
+  printChanges,
+  printJson,
+  reportWarnings,
+} from '../output.js'
 
-interface Flags extends CatalogFlags, StoreFlags {
+interface BuildFlags extends CatalogFlags, StoreFlags {
   allowEmpty?: boolean
   accept?: boolean
   force?: boolean
@@ -20,21 +26,7 @@ interface Flags extends CatalogFlags, StoreFlags {
   minRecall?: number
 }
 
-export function addBuild(program: Command): void {
-  const command = program
-    .command('build')
-    .description('index a catalog and publish it to the store')
-  addCatalogOptions(command)
-    .option('--dry-run', 'show what would change, with access, and publish nothing')
-    .option('-q, --queries <file>', 'labelled queries that the new snapshot must pass')
-    .option('--min-recall <fraction>', 'the recall@5 that it must reach on them', numberFrom(0, 1))
-    .option('--allow-empty', 'let an empty catalog replace a full one')
-    .option('--accept', 'take a live source’s change that may be a protected tool’s rename')
-    .option('--force', 'drop all cached vectors, and embed every tool')
-  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
-}
-
-async function run(flags: Flags, command: Command): Promise<void> {
+export async function runBuild(flags: BuildFlags, command: Command): Promise<void> {
   const { allowEmpty, accept, force, queries, minRecall, json } = flags
   const catalog = catalogOptionsOf(flags)
   if (!catalog.catalog && !catalog.config)
@@ -46,9 +38,7 @@ async function run(flags: Flags, command: Command): Promise<void> {
       'error: --dry-run embeds nothing, so it cannot run --queries; use `toolsift eval`',
     )
 
-  const { partOptionsOf } = await import('../open.js')
-  const { previewCatalog, publishCatalog } = await import('../../library/publish-catalog.js')
-  const options = { ...catalog, ...(await partOptionsOf(flags)), allowEmpty, accept }
+  const options = { ...catalog, ...(await resourceOptionsOf(flags)), allowEmpty, accept }
   if (flags.dryRun) {
     const preview = await previewCatalog(options)
     reportWarnings(preview.warnings)
@@ -58,7 +48,6 @@ async function run(flags: Flags, command: Command): Promise<void> {
     return printAccessChanges(preview.access)
   }
 
-  const { readLabelledQueries } = await import('../labelled-queries.js')
   const gate =
     queries && minRecall !== undefined
       ? { queries: await readLabelledQueries(queries), minRecall }
@@ -71,4 +60,50 @@ async function run(flags: Flags, command: Command): Promise<void> {
     `Published ${report.snapshot}: ${count(report.tools, 'tool')}, ${report.embedded} embedded, in ${seconds} s`,
   )
   printChanges(report)
+}
+
+interface PullFlags {
+  config?: string
+  accept?: boolean
+  json?: boolean
+}
+
+export async function runPull(only: string[], options: PullFlags, command: Command): Promise<void> {
+  const { config = findConfig(), accept, json } = options
+  if (!config) command.error(`error: there is no ${CONFIG_NAMES[0]} here. Name one with --config.`)
+  const sources = await pullSources({ config, only, accept })
+
+  if (json) printJson({ sources })
+  if (sources.length === 0) note(`${config} has no live sources.`)
+  for (const source of sources) {
+    if (source.state === 'down') {
+      note(`error: "${source.name}" was not saved: ${source.problem}`)
+      process.exitCode = 1
+    } else if (!json) print(`${source.name}: ${count(source.tools, 'tool')} in ${source.file}`)
+  }
+}
+
+interface PushFlags extends CatalogFlags {
+  stack: string
+  json?: boolean
+}
+
+export async function runPush({
+  stack,
+  catalog,
+  config = findConfig(),
+  json,
+}: PushFlags): Promise<void> {
+  const { openStack } = await import('../stack.js')
+  const archive = await packCheckedCatalog({ catalog, config: config || undefined })
+  const { settings, aws } = await openStack(stack)
+  const { bucket } = settings
+  if (!bucket) {
+    const message = `The stack ${stack} has no builder. Publish with \`toolsift build --stack ${stack}\`.`
+    throw new ToolsiftError('not_found', message)
+  }
+  await catalogBucket(aws, bucket).upload(archive)
+  if (json) return printJson({ bucket, bytes: archive.length })
+  print(`Uploaded ${Math.ceil(archive.length / 1024)} KB to ${bucket}, for the builder to publish.`)
+  print(`\`toolsift snapshots --stack ${stack}\` shows when it has.`)
 }

@@ -1,20 +1,13 @@
 import type { Command } from 'commander'
-import { count } from '../../common/count.js'
-import type { Evaluation, Miss } from '../../search/evaluate.js'
-import { addCatalogOptions } from '../catalog-options.js'
-import {
-  addStoreOptions,
-  encoderOption,
-  jsonOption,
-  modelOption,
-  numberFrom,
-  type SearchFlags,
-  scopesOption,
-} from '../options.js'
-import { note, percent, print, printJson } from '../output.js'
-import { showProgress } from '../progress.js'
+import { count } from '../../common/reporting.js'
+import type { Evaluation, Miss } from '../../quality/evaluate.js'
+import { evaluate, replayUsage } from '../../quality/evaluate.js'
+import { createMemoryStore } from '../../store/memory-store.js'
+import { openSearch, readLabelledQueries } from '../open.js'
+import type { SearchFlags } from '../options.js'
+import { note, percent, print, printJson, printTable, showProgress } from '../output.js'
 
-interface Options extends SearchFlags {
+interface EvalFlags extends SearchFlags {
   queries: string
   usage?: string
   minRecall?: number
@@ -23,25 +16,7 @@ interface Options extends SearchFlags {
 const MISSES_SHOWN = 10
 const QUERY_LENGTH = 160
 
-export function addEval(program: Command): void {
-  const command = program.command('eval').description('measure search quality on labelled queries')
-  addCatalogOptions(command)
-    .requiredOption('-q, --queries <file>', 'lines of {"query": "…", "tools": ["…"]}')
-    .option(
-      '--usage <file>',
-      'past use to learn from first, in the same form; the store’s feedback is left alone',
-    )
-    .option('--min-recall <fraction>', 'exit with 1 if recall@5 is lower', numberFrom(0, 1))
-    .addOption(scopesOption())
-    .addOption(encoderOption())
-  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
-}
-
-async function run(options: Options, command: Command): Promise<void> {
-  const { readLabelledQueries } = await import('../labelled-queries.js')
-  const { evaluate, replayUsage } = await import('../../search/evaluate.js')
-  const { createMemoryStore } = await import('../../store/memory-store.js')
-  const { openSearch } = await import('../open.js')
+export async function runEval(options: EvalFlags, command: Command): Promise<void> {
   const queries = await readLabelledQueries(options.queries)
   const usage = options.usage && (await readLabelledQueries(options.usage))
   const search = await openSearch(options, usage ? { feedbackStore: createMemoryStore() } : {})
@@ -57,15 +32,14 @@ async function run(options: Options, command: Command): Promise<void> {
 
   const { minRecall } = options
   if (options.json) printJson(result)
-  else await printEvaluation(result, minRecall === undefined ? MISSES_SHOWN : result.misses.length)
+  else printEvaluation(result, minRecall === undefined ? MISSES_SHOWN : result.misses.length)
   if (minRecall !== undefined && result.recallAt5 < minRecall) {
     note(`recall@5 is ${percent(result.recallAt5)}, below the bar of ${percent(minRecall)}.`)
     process.exitCode = 1
   }
 }
 
-async function printEvaluation(result: Evaluation, missesShown: number): Promise<void> {
-  const { printTable } = await import('../table.js')
+function printEvaluation(result: Evaluation, missesShown: number): void {
   const { misses, matches, tokens } = result
   for (const miss of misses.slice(0, missesShown)) print(describeMiss(miss))
   if (misses.length > missesShown)

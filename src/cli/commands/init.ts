@@ -1,26 +1,20 @@
-import { realpathSync } from 'node:fs'
-import { resolve } from 'node:path'
-import type { Command } from 'commander'
-import { CONFIG_NAMES } from '../../catalog/config/names.js'
-import { count } from '../../common/count.js'
+import { existsSync, realpathSync } from 'node:fs'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path'
+import { dump } from 'js-yaml'
+import { readConfig } from '../../catalog/config/read.js'
+import type { Source } from '../../catalog/config/schema.js'
+import { hasCode, ToolsiftError } from '../../common/errors.js'
+import { count } from '../../common/reporting.js'
+import { liftSecrets } from '../lift-secrets.js'
 import { note, printJson, reportWarnings } from '../output.js'
 
-interface Options {
+interface InitFlags {
   config: string
   from?: string
 }
 
-export function addInit(program: Command): void {
-  program
-    .command('init')
-    .description('start a config, from an editor’s MCP servers if given')
-    .option('--from <file>', 'the MCP file of Claude, Cursor or VS Code; it is not changed')
-    .option('--config <file>', 'the file to write', CONFIG_NAMES[0])
-    .action(run)
-}
-
-async function run({ config, from }: Options): Promise<void> {
-  const { startConfig } = await import('../../catalog/config/start-config.js')
+export async function runInit({ config, from }: InitFlags): Promise<void> {
   const { sources, variables, warnings } = await startConfig(config, from)
   reportWarnings(warnings)
   if (from === undefined) {
@@ -40,4 +34,74 @@ async function run({ config, from }: Options): Promise<void> {
       ...(variables.size > 0 && { env: Object.fromEntries(variables) }),
     },
   })
+}
+
+export interface StartedConfig {
+  sources: string[]
+  /** The variables that the config needs, each with what the editor should set it to. */
+  variables: Map<string, string>
+  warnings: string[]
+}
+
+const HEAD = `# yaml-language-server: $schema=./node_modules/toolsift/toolsift.schema.json
+# Where tools come from. Paths are relative to this file; \${NAME} reads a variable.
+`
+const SAMPLE_SOURCES = `sources:
+  # billing: { path: ./billing-openapi.yaml, scopes: [finance] }
+  # tracker: { url: https://tracker.example.com/mcp, headers: { Authorization: "Bearer \${TRACKER_TOKEN}" } }
+  # files: { command: node, args: [./file-server.js] }
+`
+const TAIL = `
+# Overlays, by name pattern.
+tools:
+  # "billing__refund_*": { aliases: [chargeback], approval: true }
+
+# The tools that each kind of agent works with.
+profiles:
+  # support: { include: ["tracker__*"], exclude: ["*delete*"] }
+`
+
+/** Writes a new config: a commented sample, or the servers of the editor's file at `from`. */
+async function startConfig(file: string, from?: string): Promise<StartedConfig> {
+  const editor = from === undefined ? undefined : await readConfig({ config: from })
+  if (editor && !editor.isEditorFile) {
+    throw new ToolsiftError('invalid_catalog', `${from} is not an editor's list of MCP servers.`)
+  }
+  if (editor?.sources.length === 0) {
+    throw new ToolsiftError('invalid_catalog', `${from} has no enabled server to move.`)
+  }
+  const { sources = [], warnings = [] } = editor ?? {}
+  const variables = new Map<string, string>()
+  const moved = sources.map((source) => [source.name, moveSource(source, dirname(file), variables)])
+  const listed = editor
+    ? dump({ sources: Object.fromEntries(moved) }, { lineWidth: -1 })
+    : SAMPLE_SOURCES
+
+  await mkdir(dirname(file), { recursive: true })
+  await writeFile(file, HEAD + listed + TAIL, { flag: 'wx' }).catch((cause: unknown) => {
+    if (!hasCode(cause, 'EEXIST')) throw cause
+    throw new ToolsiftError('conflict', `${file} already exists. Name another with --config.`)
+  })
+  return { sources: sources.map(({ name }) => name), variables, warnings }
+}
+
+/** The settings that start the same server from a config in another folder. */
+function moveSource(source: Source, folder: string, variables: Map<string, string>): object {
+  const way = relative(folder, source.folder).split(sep).join('/')
+  const { command, args = [], type, cwd } = source
+  const usesItsFolder = [command, ...args].some(
+    (word) => word && !isAbsolute(word) && existsSync(resolve(source.folder, word)),
+  )
+  const isAnchored = cwd !== undefined && (isAbsolute(cwd) || cwd.startsWith('${'))
+  const needsWay = way !== '' && !isAnchored && (cwd !== undefined || usesItsFolder)
+  const settings = {
+    ...liftSecrets(source, variables),
+    type,
+    cwd: needsWay ? [way, cwd].filter(Boolean).join('/') : cwd,
+  }
+  const reroot = (_key: string, value: unknown) =>
+    typeof value === 'string' && way
+      ? value.replace(/\$\{workspaceFolder\}/g, (written) => `${written}/${way}`)
+      : value
+  return JSON.parse(JSON.stringify(settings, reroot))
 }

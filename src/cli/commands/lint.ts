@@ -1,12 +1,16 @@
 import type { Command } from 'commander'
+import { loadCatalog } from '../../build/open-catalog.js'
+import { withResources } from '../../build/resources.js'
+import { openSnapshotCache } from '../../build/snapshot-cache.js'
 import type { Catalog } from '../../catalog/catalog.js'
-import type { Finding } from '../../catalog/lint/index.js'
-import { count } from '../../common/count.js'
-import { addCatalogOptions, type CatalogFlags, catalogOptionsOf } from '../catalog-options.js'
-import { addStoreOptions, jsonOption, modelOption, type StoreFlags } from '../options.js'
+import { count } from '../../common/reporting.js'
+import { lintSnapshot, lintTools } from '../../quality/lint.js'
+import type { Finding } from '../../schema/replies.js'
+import { catalogOptionsOf, resourceOptionsOf } from '../open.js'
+import type { CatalogFlags, StoreFlags } from '../options.js'
 import { print, printJson, reportWarnings } from '../output.js'
 
-interface Options extends StoreFlags, CatalogFlags {
+interface LintFlags extends StoreFlags, CatalogFlags {
   /** False after `--no-confusable`. */
   confusable: boolean
   all?: boolean
@@ -17,21 +21,9 @@ type Placed = Finding & { place: string }
 /** A spec with no descriptions would otherwise bury every other finding. */
 const ADVICE_SHOWN = 10
 
-export function addLint(program: Command): void {
-  const command = program
-    .command('lint')
-    .description('find what will break a request or mislead a model')
-  addCatalogOptions(command)
-    .option('--all', `print all advice, not only ${ADVICE_SHOWN} findings a rule`)
-    .option('--no-confusable', 'skip the one rule that needs the model')
-  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
-}
-
-async function run(options: Options, command: Command): Promise<void> {
+export async function runLint(options: LintFlags, command: Command): Promise<void> {
   const sources = catalogOptionsOf(options)
   if (!sources.catalog && !sources.config) command.error('error: give --catalog or --config')
-  const { loadCatalog } = await import('../../catalog/load.js')
-  const { lintTools } = await import('../../catalog/lint/index.js')
   const catalog = await loadCatalog(sources)
   reportWarnings(catalog.warnings)
 
@@ -54,12 +46,8 @@ async function run(options: Options, command: Command): Promise<void> {
 }
 
 async function lintWithModel(catalog: Catalog, flags: StoreFlags): Promise<Finding[]> {
-  const { privateSnapshot } = await import('../../build/private-snapshot.js')
-  const { lintSnapshot } = await import('../../library/lint-snapshot.js')
-  const { withParts } = await import('../../library/parts.js')
-  const { partOptionsOf } = await import('../open.js')
-  const { snapshot } = await withParts(await partOptionsOf(flags), (parts) =>
-    privateSnapshot(async () => catalog, 'lint', parts),
+  const { snapshot } = await withResources(await resourceOptionsOf(flags), async (resources) =>
+    (await openSnapshotCache('lint', resources)).build(catalog),
   )
   return lintSnapshot(snapshot)
 }

@@ -1,23 +1,14 @@
 import { existsSync } from 'node:fs'
-import { type Command, Option } from 'commander'
-import { LIMITS } from '../../common/limits.js'
-import type { SearchReply } from '../../search/reply.js'
-import type { WhyReply } from '../../search/why.js'
-import { FORMATS, type Format } from '../../tool/formats.js'
-import { addCatalogOptions } from '../catalog-options.js'
-import {
-  addStoreOptions,
-  encoderOption,
-  jsonOption,
-  listOption,
-  modelOption,
-  numberFrom,
-  type SearchFlags,
-  scopesOption,
-} from '../options.js'
-import { note, print, printJson } from '../output.js'
+import type { Command } from 'commander'
+import { createClient } from '../../agent/client.js'
+import { DEGRADED } from '../../common/errors.js'
+import type { SearchReply, WhyReply } from '../../schema/replies.js'
+import type { Format } from '../../tool/formats.js'
+import { openSearch } from '../open.js'
+import type { SearchFlags } from '../options.js'
+import { note, print, printJson, printTable } from '../output.js'
 
-interface Options extends SearchFlags {
+interface QueryFlags extends SearchFlags {
   limit?: number
   context?: string
   profile?: string
@@ -35,51 +26,11 @@ interface Options extends SearchFlags {
   url?: string
 }
 
-export function addSearch(program: Command): void {
-  const command = program
-    .command('search')
-    .description('find the tools for a task')
-    .usage('"QUERY" ["QUERY"…] [options]')
-    .argument('[query...]', 'the task in quotes, or one query for each step')
-  addCatalogOptions(command)
-    .option(
-      '-n, --limit <count>',
-      'how many tools (default: 5)',
-      numberFrom(1, LIMITS.results, { whole: true }),
-    )
-    .option('--context <text>', 'the user’s own message, blended in')
-    .option('--profile <name>', 'keep to a profile’s tools')
-    .addOption(listOption('--source <list>', 'keep to these sources'))
-    .addOption(listOption('--category <list>', 'keep to these categories'))
-    .addOption(listOption('--tag <list>', 'keep to tools with any of these tags'))
-    .option('--read-only', 'keep to read-only tools')
-    .addOption(listOption('--exclude <list>', 'leave these tools out'))
-    .option('--min-score <score>', 'drop tools that score lower', numberFrom(0, 2))
-    .option('--drop-off <share>', 'drop tools below this share of the best score', numberFrom(0, 1))
-    .option(
-      '--max-tokens <count>',
-      'a budget for the definitions',
-      numberFrom(1, 10_000_000, { whole: true }),
-    )
-    .addOption(
-      new Option('--format <provider>', 'the shape of definitions in --json').choices(FORMATS),
-    )
-    .option('--explain', 'show the parts of each score')
-    .option('--why <tool>', 'show one tool’s rank and indexed text, or the rule that hides it')
-    .addOption(
-      new Option('--url <url>', 'ask a running API, with the key in TOOLSIFT_API_KEY').conflicts([
-        'catalog',
-        'store',
-        'stack',
-        'model',
-      ]),
-    )
-    .addOption(scopesOption())
-    .addOption(encoderOption())
-  addStoreOptions(command).addOption(modelOption()).addOption(jsonOption()).action(run)
-}
-
-async function run(queries: string[], options: Options, command: Command): Promise<void> {
+export async function runSearch(
+  queries: string[],
+  options: QueryFlags,
+  command: Command,
+): Promise<void> {
   // In `--catalog tools "a query"`, the option has taken the query for one more path.
   const { catalog = [] } = options
   if (queries.length === 0 && catalog.length > 1 && !existsSync(catalog.at(-1)!))
@@ -109,18 +60,18 @@ async function run(queries: string[], options: Options, command: Command): Promi
   const { url, scopes } = options
   // The key is no flag, since other users of the machine can read those.
   const search = url
-    ? (await import('../../agent/client.js')).createClient({
+    ? createClient({
         url,
         apiKey: process.env.TOOLSIFT_API_KEY,
       })
-    : await (await import('../open.js')).openSearch(options)
+    : await openSearch(options)
   const caller = scopes && { scopes }
   if (options.why) {
     const why = await search.why({ ...request, tool: options.why }, caller)
     if (options.json) printJson(why)
     else printWhy(why)
   } else if (options.json) printJson(await search.search({ ...request, format }, caller))
-  else await printReply(await search.search(request, caller))
+  else printReply(await search.search(request, caller))
 }
 
 function printWhy({ tool, notSearched, queries = [], indexed }: WhyReply): void {
@@ -137,17 +88,7 @@ function printWhy({ tool, notSearched, queries = [], indexed }: WhyReply): void 
   for (const [field, text] of Object.entries(indexed.keywords)) print(`  ${field}: ${text}`)
 }
 
-async function printReply({
-  match,
-  tools,
-  included,
-  hint,
-  degraded = [],
-}: SearchReply): Promise<void> {
-  const [{ printTable }, { DEGRADED }] = await Promise.all([
-    import('../table.js'),
-    import('../../search/reply.js'),
-  ])
+function printReply({ match, tools, included, hint, degraded = [] }: SearchReply): void {
   const parts = Object.keys(tools[0]?.explain ?? {})
   const rows = tools.map(({ name, score, explain = {}, prerequisiteOf, definition }) => [
     name,

@@ -1,6 +1,5 @@
 import { useState } from 'preact/hooks'
-import type { Finding } from '../../catalog/lint/finding.js'
-import type { ListedTool, LoadReply } from '../../search/reply.js'
+import type { Finding, ListedTool, LoadReply } from '../../schema/replies.js'
 import { ask } from '../api.js'
 import { type Loaded, useLoad } from '../hooks.js'
 import { Badge, Disclosure, Failure, Pending, Tick } from '../parts.js'

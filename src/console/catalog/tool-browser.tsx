@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact'
 import { useMemo, useState } from 'preact/hooks'
-import { count } from '../../common/count.js'
-import type { ListedTool } from '../../search/reply.js'
+import { count } from '../../common/reporting.js'
+import type { ListedTool } from '../../schema/replies.js'
 import { Choice, LongList, ROWS } from '../parts.js'
 
 export type Facet = 'source' | 'category'

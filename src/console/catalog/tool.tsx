@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact'
 import { isObject } from '../../common/json.js'
-import type { ToolResult } from '../../search/reply.js'
+import type { ToolResult } from '../../schema/replies.js'
 import { Badge } from '../parts.js'
 
 interface HeadingProps {

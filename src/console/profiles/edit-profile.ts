@@ -1,4 +1,4 @@
-import type { ListedTool } from '../../search/reply.js'
+import type { ListedTool } from '../../schema/replies.js'
 import { qualifiedName } from '../../tool/name.js'
 import { type Profile, type Selector, selectsAny } from '../../tool/profile.js'
 

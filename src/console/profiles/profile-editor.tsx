@@ -1,6 +1,5 @@
-import type { NamedProfile } from '../../admin/admin.js'
 import { hasCode } from '../../common/errors.js'
-import type { ListedTool } from '../../search/reply.js'
+import type { ListedTool, NamedProfile } from '../../schema/replies.js'
 import type { Profile } from '../../tool/profile.js'
 import { ask } from '../api.js'
 import { useAction } from '../hooks.js'

@@ -1,6 +1,5 @@
 import { useEffect, useState } from 'preact/hooks'
-import type { NamedProfile } from '../../admin/admin.js'
-import type { ListedTool } from '../../search/reply.js'
+import type { ListedTool, NamedProfile } from '../../schema/replies.js'
 import type { Loaded } from '../hooks.js'
 import { Pending } from '../parts.js'
 import type { Session } from '../session.js'

@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'preact/hooks'
-import { count } from '../../common/count.js'
-import type { ListedTool } from '../../search/reply.js'
+import { count } from '../../common/reporting.js'
+import type { ListedTool } from '../../schema/replies.js'
 import type { Profile, Selector } from '../../tool/profile.js'
 import { ToolHeading } from '../catalog/tool.js'
 import { type Group, ToolBrowser, titleOf } from '../catalog/tool-browser.js'

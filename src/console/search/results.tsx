@@ -1,7 +1,6 @@
 import { useState } from 'preact/hooks'
 import { hasCode } from '../../common/errors.js'
-import type { FeedbackReply } from '../../search/feedback.js'
-import type { FoundTool, SearchReply } from '../../search/reply.js'
+import type { FeedbackReply, FoundTool, SearchReply } from '../../schema/replies.js'
 import { ask } from '../api.js'
 import { Definition, ToolHeading } from '../catalog/tool.js'
 import { useAction } from '../hooks.js'

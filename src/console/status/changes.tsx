@@ -1,4 +1,4 @@
-import type { Changes } from '../../snapshot/report.js'
+import type { Changes } from '../../schema/replies.js'
 import { LongList } from '../parts.js'
 
 export function ToolChanges({ changes: { added, changed, removed } }: { changes: Changes }) {

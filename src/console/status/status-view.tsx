@@ -1,8 +1,7 @@
 import type { ComponentChildren } from 'preact'
 import { useState } from 'preact/hooks'
-import type { History } from '../../admin/admin.js'
-import { count } from '../../common/count.js'
-import type { BuildReport } from '../../snapshot/report.js'
+import { count } from '../../common/reporting.js'
+import type { BuildReport, SnapshotHistory } from '../../schema/replies.js'
 import { Badge, Degradations, Figure, LongList, shortId } from '../parts.js'
 import type { Session } from '../session.js'
 import { ToolChanges } from './changes.js'
@@ -77,7 +76,7 @@ export function StatusView({ session, refresh }: { session: Session; refresh(): 
   )
 }
 
-function Snapshots({ history, refresh }: { history: History; refresh(): void }) {
+function Snapshots({ history, refresh }: { history: SnapshotHistory; refresh(): void }) {
   const { snapshots, heldSince } = history
   const [target, setTarget] = useState<string>()
 

@@ -1,0 +1,25 @@
+/** One report on long work. A task is over when `done` reaches `total`. */
+export interface Progress {
+  task: string
+  unit: 'bytes' | 'tools' | 'queries' | 'tokens'
+  done: number
+  total: number
+}
+
+export type OnProgress = (progress: Progress) => void
+
+/** `1 tool`, `4,076 tools`. */
+export function count(number: number, singular: string, plural = `${singular}s`): string {
+  return `${number.toLocaleString('en-US')} ${number === 1 ? singular : plural}`
+}
+
+/** The parts of a request that are timed. */
+export type Phase = 'auth' | 'snapshot' | 'access' | 'embed' | 'rank'
+
+/** Runs one phase of a request, and may record how long it took. */
+export type Stopwatch = <Result>(
+  phase: Phase,
+  work: () => Result | Promise<Result>,
+) => Result | Promise<Result>
+
+export const UNTIMED: Stopwatch = (_, work) => work()

@@ -1,0 +1,146 @@
+import { existsSync } from 'node:fs'
+import { readFile, stat } from 'node:fs/promises'
+import { createRequire } from 'node:module'
+import { homedir } from 'node:os'
+import { dirname, join } from 'node:path'
+import * as z from 'zod'
+import miniLm from '../../models/all-MiniLM-L6-v2.json' with { type: 'json' }
+import { messageOf, ToolsiftError } from '../common/errors.js'
+import { digest, textId } from '../common/hash.js'
+import type { JsonObject } from '../common/json.js'
+import { validate } from '../common/validate.js'
+
+const modelFile = z.strictObject({
+  path: z.string().regex(/^(?!\/)(?!.*\.\.)[\w./-]+$/, 'must be a path inside the model’s folder'),
+  sha256: z.string().regex(/^[0-9a-f]{64}$/, 'must be 64 lower-case hex digits'),
+})
+
+const manifestSchema = z
+  .strictObject({
+    /** On Hugging Face. Without it, the files lie beside the manifest. */
+    repository: z
+      .string()
+      .regex(/^\w[\w.-]*\/\w[\w.-]*$/, 'must be owner/name')
+      .optional(),
+    revision: z
+      .string()
+      .regex(/^\w[\w.-]*$/, 'must be a commit, tag or branch')
+      .optional(),
+    model: modelFile,
+    tokenizer: modelFile,
+    /** Ignored when the model's output is already pooled. */
+    pooling: z.enum(['mean', 'cls']).default('mean'),
+    maxTokens: z.int().min(8).default(128),
+    queryPrefix: z.string().default(''),
+    documentPrefix: z.string().default(''),
+  })
+  .refine((manifest) => !manifest.repository || manifest.revision, 'a repository needs a revision')
+
+/** Pins an ONNX model and says how to use it. */
+export type ModelManifest = z.input<typeof manifestSchema>
+export type Manifest = z.output<typeof manifestSchema>
+export type ModelFile = z.output<typeof modelFile>
+
+export const DEFAULT_MODEL: Manifest = {
+  queryPrefix: '',
+  documentPrefix: '',
+  ...miniLm,
+  pooling: 'mean',
+}
+
+/** Covers all that shapes a vector, and not where the files came from. */
+export function modelId(manifest: Manifest): string {
+  const { model, tokenizer, pooling, maxTokens, queryPrefix, documentPrefix } = manifest
+  const recipe = [model.sha256, tokenizer.sha256, pooling, maxTokens, queryPrefix, documentPrefix]
+  return `onnx-${textId(JSON.stringify(recipe)).slice(0, 12)}`
+}
+
+export interface LocatedModel {
+  manifest: Manifest
+  /** Where the manifest's files are, or will be once downloaded. */
+  folder: string
+}
+
+const MODEL_FILES = [
+  'onnx/model_quantized.onnx',
+  'onnx/model.onnx',
+  'model_quantized.onnx',
+  'model.onnx',
+]
+
+/** Finds a model from a manifest, the path of one, or a folder laid out as on Hugging Face. */
+export async function locateModel(model?: string | ModelManifest): Promise<LocatedModel> {
+  if (model === undefined) return place(DEFAULT_MODEL, '.')
+  if (typeof model !== 'string')
+    return place(validate(manifestSchema, model, 'invalid_model', 'model'), '.')
+  try {
+    const isFolder = (await stat(model)).isDirectory()
+    const content = isFolder ? await describeFolder(model) : await readJson(model)
+    return place(
+      validate(manifestSchema, content, 'invalid_model', model),
+      isFolder ? model : dirname(model),
+    )
+  } catch (cause) {
+    if (cause instanceof ToolsiftError) throw cause
+    throw new ToolsiftError(
+      'invalid_model',
+      `Cannot read the model at ${model}: ${messageOf(cause)}`,
+      { cause },
+    )
+  }
+}
+
+/** The per-user cache folder. */
+export function userCacheFolder(): string {
+  return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'toolsift')
+}
+
+function place(manifest: Manifest, localFolder: string): LocatedModel {
+  const { repository, revision = '' } = manifest
+  if (!repository) return { manifest, folder: localFolder }
+  const cache = process.env.TOOLSIFT_MODEL_DIR || join(userCacheFolder(), 'models')
+  return { manifest, folder: join(cache, repository, revision) }
+}
+
+/** Reads pooling and prefixes from the files that sentence-transformers saves, where they exist. */
+async function describeFolder(folder: string): Promise<unknown> {
+  const modelPath = MODEL_FILES.find((path) => existsSync(join(folder, path)))
+  if (!modelPath) throw new Error(`it holds none of ${MODEL_FILES.join(', ')}`)
+  const pin = async (path: string) => ({
+    path,
+    sha256: await digest(await readFile(join(folder, path))),
+  })
+  const settings = (path: string) =>
+    existsSync(join(folder, path)) ? readJson(join(folder, path)) : undefined
+  const prompts = (await settings('config_sentence_transformers.json'))?.prompts
+  return {
+    model: await pin(modelPath),
+    tokenizer: await pin('tokenizer.json'),
+    pooling: poolingOf(await settings('1_Pooling/config.json')),
+    queryPrefix: prompts?.query,
+    documentPrefix: prompts?.document ?? prompts?.passage,
+  }
+}
+
+/** The settings name a mode, or have a flag for each. Guessing at another would give poor vectors. */
+function poolingOf(settings: JsonObject = {}): Manifest['pooling'] {
+  const flags = Object.keys(settings).filter((key) => key.startsWith('pooling_') && settings[key])
+  const mode = String(settings.pooling_mode ?? flags)
+  if (['cls', 'pooling_mode_cls_token'].includes(mode)) return 'cls'
+  if (['', 'mean', 'pooling_mode_mean_tokens'].includes(mode)) return 'mean'
+  throw new Error(`it pools by ${mode}, and only mean and CLS pooling are supported`)
+}
+
+async function readJson(path: string) {
+  const text = new TextDecoder().decode(await readFile(path))
+  try {
+    return JSON.parse(text)
+  } catch (cause) {
+    throw new ToolsiftError('invalid_model', `${path} is not JSON: ${messageOf(cause)}`, { cause })
+  }
+}
+
+/** A path in toolsift's own package, in a checkout or in another project's node_modules. */
+export function packagePath(path: string): string {
+  return join(createRequire(import.meta.url).resolve('toolsift/package.json'), '..', path)
+}

@@ -1,0 +1,129 @@
+import type { AccessHooks, Caller } from './access/caller.js'
+import type { RunnableTool } from './call/runnable.js'
+import type { Embedder } from './embedding/embedder.js'
+import type { TokenTable } from './embedding/token-table.js'
+import type { BuildReport } from './schema/replies.js'
+import { followSnapshot } from './search/follow-snapshot.js'
+import { createQueryEncoder, sharedVectorsIn } from './search/query-encoder.js'
+import type { CatalogNotice, ExplainingSearch } from './search/service.js'
+import { createSearchService } from './search/service.js'
+import { createTableEncoder } from './search/table-encoder.js'
+import type { Served } from './search/view.js'
+import { findByName, viewOf } from './search/view.js'
+import type { Admin } from './state/admin.js'
+import { createAdmin } from './state/admin.js'
+import { followRecord } from './state/follow.js'
+import { createKeyChecker } from './state/keys.js'
+import { followProfiles } from './state/profiles.js'
+import type { Store } from './store/store.js'
+
+/** A catalog that this process indexes itself. `openCatalog` makes one. */
+export interface LocalCatalog {
+  /** With `partial`, it does not wait for sources whose tools are still unknown. */
+  served(options?: { partial?: boolean }): Served | Promise<Served>
+  /** What the last good build did. */
+  report?(): BuildReport | undefined
+  notice?(): CatalogNotice | undefined
+}
+
+export interface EngineOptions extends AccessHooks {
+  /** Holds the keys, the profiles and the published snapshots. */
+  store: Store
+  /** What turns queries into vectors: a model, or its token table. */
+  model: Embedder | TokenTable
+  /** Default: the snapshot that is published in the store. */
+  catalog?: LocalCatalog
+  /** Where feedback is kept. Default: in the store. */
+  feedbackStore?: Store
+  /** The scopes of a call that names no caller. Default: none. */
+  scopes?: readonly string[]
+  /**
+   * Caches query vectors in the store too. A query that this instance has not seen then costs one
+   * or two store commands a sentence, so it pays only with a slow model. Default: false.
+   */
+  storeCache?: boolean
+  /** With this, a failing model is reported here and keywords alone answer. Without, searches fail. */
+  onModelError?: (error: unknown) => void
+  /** The clock. Default: `Date.now`. */
+  now?: () => number
+}
+
+export interface Engine {
+  search: ExplainingSearch
+  admin: Admin
+  checkKey(key: string): Promise<Caller>
+  /** Whether no tool is hidden from a caller with these scopes and no profile. */
+  seesEverything(scopes: readonly string[]): Promise<boolean>
+  /** The tool with this name, if the caller may see it and this process can run it. */
+  findRunnable(name: string, caller: Caller): Promise<RunnableTool | undefined>
+  /** Why the catalog may lack tools just now. */
+  notice(): CatalogNotice | undefined
+  /** Loads the snapshot, the keys and the model side by side. Only the model can make it fail. */
+  warmUp(): Promise<void>
+}
+
+/**
+ * The whole product, behind every front end: the library, the HTTP API, the gateway, Lambda and the
+ * Worker. It uses web-standard APIs alone, and touches the store only when a request needs it.
+ */
+export function createEngine(options: EngineOptions): Engine {
+  const {
+    store,
+    model,
+    catalog,
+    feedbackStore = store,
+    scopes = [],
+    now,
+    canAccess,
+    providers,
+    onModelError,
+  } = options
+  const embedder = 'embed' in model ? model : undefined
+  const modelId = 'embed' in model ? model.id : model.model
+  const shared = options.storeCache ? sharedVectorsIn(store) : undefined
+  const encoder =
+    'embed' in model ? createQueryEncoder(model, { shared, now }) : createTableEncoder(model)
+
+  const follower = followRecord(store, { optional: catalog !== undefined, now })
+  const served: LocalCatalog['served'] = catalog?.served ?? followSnapshot(follower, modelId)
+  const access = { canAccess, providers, storedProfiles: followProfiles(follower) }
+  const keys = createKeyChecker(follower)
+  const search = createSearchService({
+    ...access,
+    served,
+    encoder,
+    feedbackStore,
+    onModelError,
+    defaultCaller: { scopes },
+  })
+
+  return {
+    search,
+    admin: createAdmin({
+      follower,
+      feedbackStore,
+      model: modelId,
+      served,
+      localReport: catalog?.report,
+      storedProfiles: access.storedProfiles,
+
+      lint: async (snapshot) => (await import('./quality/lint.js')).lintSnapshot(snapshot),
+    }),
+    checkKey: keys.check,
+    seesEverything: async (held) =>
+      !canAccess && (await served()).snapshot.scopes.every((scope) => held.includes(scope)),
+    async findRunnable(name, caller) {
+      // A tool that is already indexed need not wait for the other sources.
+      for (const partial of [true, false]) {
+        const { snapshot, runnable } = await served({ partial })
+        const number = findByName(snapshot, await viewOf(snapshot, caller, {}, access), name)
+        if (number !== undefined) return runnable?.(snapshot.tool(number))
+      }
+      return undefined
+    },
+    notice: () => catalog?.notice?.(),
+    async warmUp() {
+      await Promise.all([Promise.allSettled([served(), keys.warmUp()]), embedder?.warmUp?.()])
+    },
+  }
+}

@@ -1,0 +1,157 @@
+import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
+import type { Caller } from '../access/caller.js'
+import { ToolError, toText, unavailable } from '../call/outcome.js'
+import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
+import type { CatalogOptions } from '../catalog/catalog.js'
+import { applyOverlays } from '../catalog/config/overlays.js'
+import type { Source } from '../catalog/config/schema.js'
+import { readOwnTools } from '../catalog/inputs.js'
+import { isObject } from '../common/json.js'
+import { startsWithSource } from '../tool/name.js'
+import type { NamedTool } from '../tool/tool.js'
+import { isReadOnly, needsApproval } from '../tool/tool.js'
+import type { HttpReply } from './http/call.js'
+import type { CallTarget } from './resolve.js'
+import { canRun } from './resolve.js'
+import { createSources } from './sources.js'
+
+export type UpstreamOptions = Pick<CatalogOptions, 'config' | 'sources' | 'variables'>
+
+export interface Upstream extends ToolRunner {
+  /** Reads the config again. If that fails, it throws, and the last good one stays in force. */
+  reload(): Promise<void>
+}
+
+/**
+ * Runs the tools of a config's MCP and OpenAPI sources for a toolbox, connecting on first use.
+ * A search only names a tool: what it does and who may call it come from its source and this config.
+ *
+ * @example
+ * const upstream = await createUpstream({ config: './toolsift.yaml' })
+ * const toolbox = await createToolbox({ search, upstream })
+ */
+export async function createUpstream({
+  config,
+  sources: inCode,
+  variables,
+}: UpstreamOptions): Promise<Upstream> {
+  const sources = createSources({ variables })
+  let current = await read()
+
+  async function read() {
+    const own = await readOwnTools({ config, sources: inCode })
+    const enabled = own.config.sources.filter(({ disabled }) => !disabled)
+    return {
+      ...own,
+      enabled: new Map(enabled.map((source) => [source.name, source])),
+      fileTools: new Map(own.tools.map((tool) => [tool.name, tool])),
+    }
+  }
+
+  /** A tool under the config's overlays, if it is this source's and a server stands behind it. */
+  function targetOf(
+    source: Source,
+    tool: NamedTool | undefined,
+    documentUrl = current.baseUrls.get(source.name),
+  ) {
+    if (tool?.source !== source.name) return undefined
+    const target = { tool: applyOverlays([tool], current.config)[0]!, source, documentUrl }
+    return canRun(target) ? target : undefined
+  }
+
+  /** The tool as its source and the config have it now, if this caller may run it. */
+  async function admit({ name, source: from }: NamedTool, caller: Caller): Promise<CallTarget> {
+    const source = current.enabled.get(from!)
+    if (!source) throw unavailable(name)
+    const listed = source.path ? undefined : await sources.resolve(source, name)
+    const target = targetOf(
+      source,
+      source.path ? current.fileTools.get(name) : listed?.tool,
+      listed?.documentUrl,
+    )
+    if (!target || target.tool.scopes?.some((it) => !caller.scopes.includes(it)))
+      throw unavailable(name)
+    return target
+  }
+
+  function resolve(reference: ToolReference): RunnableTool | undefined {
+    const { name } = reference
+    const { enabled, fileTools } = current
+    const from = reference.source ?? fileTools.get(name)?.source ?? sourceIn(name, enabled.keys())
+    const source = from === undefined ? undefined : enabled.get(from)
+    const shown =
+      source &&
+      targetOf(source, source.path ? fileTools.get(name) : describedBy(reference, source))?.tool
+    if (!shown) return undefined
+    // The search's overlays may ask for approval. Only this config's can waive it.
+    const asks = (tool: NamedTool) =>
+      needsApproval(tool, { catalogAsks: reference.approval && !isReadOnlyByOverlay(tool) })
+    return {
+      ...shown,
+      approval: asks(shown),
+      needsApproval: async (_, { caller }) => asks((await admit(shown, caller)).tool),
+      run: async (args, context) => sources.call(await admit(shown, context.caller), args, context),
+      forModel,
+    }
+  }
+
+  function isReadOnlyByOverlay(tool: NamedTool): boolean {
+    return isReadOnly(applyOverlays([{ ...tool, annotations: {} }], current.config)[0]!)
+  }
+
+  return {
+    get sources() {
+      return [...current.enabled.keys()]
+    },
+    resolve,
+    async reload() {
+      current = await read()
+      sources.keepOnly(current.config)
+    },
+    close: sources.close,
+  }
+}
+
+/** The longest of the sources that a name starts with. */
+function sourceIn(name: string, sources: Iterable<string>): string | undefined {
+  return [...sources].sort().findLast((source) => startsWithSource(name, source))
+}
+
+/** A live tool as the search described it, which will do until it is called. */
+function describedBy(reference: ToolReference, source: Source): NamedTool {
+  const { name, originalName = name.replace(`${source.name}__`, ''), definition, http } = reference
+  const { description = '', inputSchema = { type: 'object' }, annotations } = definition ?? {}
+  const about = { description, inputSchema, annotations, http }
+  return { ...about, name, originalName, source: source.name, imported: true }
+}
+
+/** What a model that reads only text is told of a result. Middleware may have put anything in its place. */
+function forModel(result: unknown): unknown {
+  if (!isObject(result)) return result
+  if (Array.isArray(result.content)) return fromMcp(result as CallToolResult)
+  const isReply = typeof result.ok === 'boolean' && 'status' in result && 'body' in result
+  return isReply ? fromHttp(result as unknown as HttpReply) : result
+}
+
+function fromMcp({ content, structuredContent, isError }: CallToolResult): unknown {
+  const shown = content.length > 0 ? content.map(blockText).join('\n') : structuredContent
+  if (isError) throw new ToolError(shown ? toText(shown) : 'The tool failed, and did not say why.')
+  return shown
+}
+
+function fromHttp({ ok, status, contentType, body }: HttpReply): unknown {
+  if (!ok) throw new ToolError(toText({ status, body }))
+  const isBytes = typeof body === 'string' && body.startsWith(`data:${contentType ?? ''}`)
+  return isBytes ? leftOut(contentType) : body
+}
+
+function blockText(block: ContentBlock): string {
+  if (block.type === 'text') return block.text
+  if (block.type === 'resource_link') return `${block.name}: ${block.uri}`
+  if (block.type !== 'resource') return leftOut(block.mimeType)
+  return 'text' in block.resource ? block.resource.text : leftOut(block.resource.mimeType)
+}
+
+function leftOut(type = 'binary'): string {
+  return `[The tool returned ${type} data, which cannot be shown as text.]`
+}

@@ -1,0 +1,121 @@
+import { describe, expect, test } from 'vitest'
+import { lintTools } from '../../src/quality/lint.js'
+import { nameTool } from '../../src/tool/name.js'
+
+const tool = (name, more = {}) =>
+  nameTool({ name, description: `Does ${name}.`, inputSchema: { type: 'object' }, ...more })
+const found = (tools, options) =>
+  lintTools(tools, options).map(({ severity, rule, tool }) => `${severity} ${rule} ${tool}`)
+const taking = (properties, more) =>
+  tool('t', { inputSchema: { type: 'object', properties, ...more } })
+
+describe('descriptions', () => {
+  test.each(['', ' \n', 'TODO', 'No description.'])(
+    '%j counts as empty, and not as a twin',
+    (description) => {
+      expect(found([tool('a', { description }), tool('b', { description })])).toEqual([
+        'advice empty-description a',
+        'advice empty-description b',
+      ])
+    },
+  )
+
+  test('one that was made from an operation’s path counts as empty', () => {
+    const http = { method: 'GET', path: '/bans' }
+    const tools = [tool('a', { description: 'List bans (GET /bans).', http }), tool('b', { http })]
+    expect(found(tools)).toEqual(['advice empty-description a'])
+  })
+
+  test('twins are one finding, whatever their case and punctuation', () => {
+    const texts = ['Get a user.', 'get a  user', 'Get a User!', 'Get a team.']
+    const findings = lintTools(texts.map((description, i) => tool(`t${i}`, { description })))
+    expect(findings).toMatchObject([{ rule: 'twin-description', tool: 't0', others: ['t1', 't2'] }])
+  })
+})
+
+describe('tools that lie close together', () => {
+  const pair = ([a, aText, b, bText], similarity = 0.95) =>
+    found([tool(a, { description: aText }), tool(b, { description: bText })], {
+      similar: (index) => (index === 0 ? [{ index: 1, similarity }] : []),
+    })
+
+  test.each([
+    ['get_weather', 'Get the weather now.', 'fetchWeather', 'Fetch the current weather.'],
+    ['search_docs', 'Search the docs.', 'find_documents', 'Find documents by keyword.'],
+    ['upload_v1', 'Upload a file.', 'upload_v2', 'Uploads one file.'],
+    ['get_temperature', 'Returns the temperature.', 'temperature', 'Retrieves the temperature.'],
+  ])('%s (%s) is confusable with %s', (...texts) => {
+    expect(pair(texts)).toEqual([`advice confusable ${texts[0]}`])
+    expect(pair(texts, 0.7)).toEqual([])
+  })
+
+  test.each([
+    ['get_user', 'Shows a user.', 'delete_user', 'Drops a user.'],
+    ['get_user', 'Get one user.', 'get_users', 'Get all users.'],
+    ['delete_role', 'Delete a role.', 'delete_member_role', 'Delete a member’s role.'],
+    ['list_hostpools', 'List host pools.', 'list_hostpools_hosts', 'List a pool’s hosts.'],
+    ['get_test', 'Get a load test.', 'get_testrun', 'Get a test run.'],
+    ['miles_to_km', 'Convert miles to km.', 'km_to_miles', 'Convert km to miles.'],
+    ['read_v1', 'Read a file. Deprecated.', 'read_v2', 'Read a file.'],
+  ])('%s (%s) is told apart from %s', (...texts) => {
+    expect(pair(texts)).toEqual([])
+  })
+})
+
+describe('hidden characters', () => {
+  test.each([
+    ['Send\u{e0068}\u{e0069} mail', 'error'],
+    ['Send \u202eliam', 'error'],
+    ['Send \x1b[8mmail', 'error'],
+    ['Send\u200b mail', 'advice'],
+  ])('%j is an %s, wherever it stands', (text, severity) => {
+    for (const subject of [tool('t', { description: text }), taking({ to: { enum: [text] } })]) {
+      expect(found([subject])).toEqual([`${severity} hidden-characters t`])
+      expect(lintTools([subject])[0].message).toMatch(/^[ -~]+U\+[ -~]+$/)
+    }
+  })
+
+  test.each([
+    'Warn \u26a0\ufe0f\r\n\tthe team \u{1f469}\u{1f3fd}\u200d\u{1f4bb}',
+    'Flag \u{1f3f4}\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}',
+    'می\u200cخواهم',
+  ])('%j is ordinary writing', (description) => {
+    expect(found([tool('t', { description })])).toEqual([])
+  })
+})
+
+describe('schemas', () => {
+  test.each([
+    [{ a: { type: 'dict' } }, '"dict" is not a JSON Schema type in "a"'],
+    [{ a: { type: 'array' } }, '"items"'],
+    [{ a: { type: 'string', required: true } }, '"required" must be a list'],
+    [{ a: 'string' }, '"a" is not a schema'],
+    [{ a: { $ref: '#/$defs/Gone' } }, 'points to nothing'],
+    [{ a: { minimum: 0, exclusiveMinimum: true } }, 'must be a number'],
+    [{ 'page[size]': {} }, 'not "page[size]"'],
+  ])('a provider refuses %j', (properties, reason) => {
+    expect(lintTools([taking(properties)])).toMatchObject([
+      { rule: 'refused-schema', severity: 'error', message: expect.stringContaining(reason) },
+    ])
+  })
+
+  test('what is put right before sending, or only looks like a keyword, is no finding', () => {
+    const properties = { type: { type: 'string' }, required: { $ref: '#/$defs/Flag' } }
+    const more = { anyOf: [{ required: ['type'] }], $defs: { Flag: { type: 'boolean' } } }
+    expect(found([taking(properties, more)])).toEqual([])
+  })
+
+  test('a huge one is advice', () => {
+    const values = Array.from({ length: 2000 }, (_, i) => `value-${i}`)
+    expect(found([taking({ a: { enum: values } })])).toEqual(['advice huge-schema t'])
+  })
+})
+
+test('a requirement must name a tool, which within a source may be by its bare name', () => {
+  const tools = [
+    tool('login', { source: 'shop' }),
+    tool('buy', { source: 'shop', requires: ['login', 'shop__login'] }),
+    tool('send', { source: 'mail', requires: ['login'] }),
+  ]
+  expect(found(tools)).toEqual(['error unknown-requirement mail__send'])
+})
