@@ -1,5 +1,6 @@
 import type { AccessHooks, Caller } from './access/caller.js'
 import type { RunnableTool } from './call/runnable.js'
+import type { Awaitable } from './common/async.js'
 import type { Embedder } from './embedding/embedder.js'
 import type { TokenTable } from './embedding/token-table.js'
 import type { BuildReport } from './schema/replies.js'
@@ -26,11 +27,17 @@ export interface LocalCatalog {
   notice?(): CatalogNotice | undefined
 }
 
+/** A token table, loaded on first use, with the id of its model. */
+export interface TableSource {
+  id: string
+  table(): Awaitable<TokenTable>
+}
+
 export interface EngineOptions extends AccessHooks {
   /** Holds the keys, the profiles and the published snapshots. */
   store: Store
   /** What turns queries into vectors: a model, or its token table. */
-  model: Embedder | TokenTable
+  model: Embedder | TableSource
   /** Default: the snapshot that is published in the store. */
   catalog?: LocalCatalog
   /** Where feedback is kept. Default: in the store. */
@@ -63,7 +70,7 @@ export interface Engine {
 }
 
 /**
- * The whole product, behind every front end: the library, the HTTP API, the gateway, Lambda and the
+ * What stands behind every front end: the library, the HTTP API, the gateway, Lambda and the
  * Worker. It uses web-standard APIs alone, and touches the store only when a request needs it.
  */
 export function createEngine(options: EngineOptions): Engine {
@@ -79,13 +86,13 @@ export function createEngine(options: EngineOptions): Engine {
     onModelError,
   } = options
   const embedder = 'embed' in model ? model : undefined
-  const modelId = 'embed' in model ? model.id : model.model
+
   const shared = options.storeCache ? sharedVectorsIn(store) : undefined
   const encoder =
-    'embed' in model ? createQueryEncoder(model, { shared, now }) : createTableEncoder(model)
+    'embed' in model ? createQueryEncoder(model, { shared, now }) : createTableEncoder(model.table)
 
   const follower = followRecord(store, { optional: catalog !== undefined, now })
-  const served: LocalCatalog['served'] = catalog?.served ?? followSnapshot(follower, modelId)
+  const served: LocalCatalog['served'] = catalog?.served ?? followSnapshot(follower, model.id)
   const access = { canAccess, providers, storedProfiles: followProfiles(follower) }
   const keys = createKeyChecker(follower)
   const search = createSearchService({
@@ -102,7 +109,7 @@ export function createEngine(options: EngineOptions): Engine {
     admin: createAdmin({
       follower,
       feedbackStore,
-      model: modelId,
+      model: model.id,
       served,
       localReport: catalog?.report,
       storedProfiles: access.storedProfiles,

@@ -90,7 +90,7 @@ export function previewCatalog(options: CatalogOptions & BuildOptions): Promise<
 }
 
 function inputsOf(options: CatalogOptions): Inputs {
-  return { read: (remembered) => loadCatalog(options, remembered) }
+  return { read: (savedListings) => loadCatalog(options, savedListings) }
 }
 
 async function checkRecall(

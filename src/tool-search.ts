@@ -43,13 +43,14 @@ export interface ApiOptions extends ToolSearchOptions, HttpOptions {
   embedder?: Embedder
 }
 
-export interface OpenEngine extends Engine {
+export interface OpenEngine extends Engine, Pick<ToolSearch, 'reload' | 'close'> {
   store: Store
   /** Undefined when following a store. */
   catalog: OpenCatalog | undefined
-  close(): Promise<void>
 }
 
+/** Opening starts the sources, so a failure is not tried again on every request. */
+const REOPEN_MS = 3000
 const encoderName = z.enum(['onnx', 'table']).optional()
 
 /** The engine on Node: opens the store, the model and the catalog that the options name. */
@@ -60,12 +61,22 @@ export async function openEngine(
   const resources = await openResources(options)
   const { store, feedbackStore, embedder } = resources
   try {
-    const model = usesTable ? await resources.tokenTable() : embedder
+    const table = lazyAsync(resources.tokenTable)
+    // Another model's table takes a while to derive, and a gateway must answer its host at once.
+    if (usesTable && !options.gateway) await table()
+    const model = usesTable ? { id: embedder.id, table } : embedder
     const catalog = namesCatalog(options) ? await openCatalog(options, resources) : undefined
     return {
       ...createEngine({ ...options, store, feedbackStore, model, catalog }),
       store,
       catalog,
+      async reload() {
+        if (catalog) return catalog.reload()
+        throw new ToolsiftError(
+          'invalid_request',
+          'There is no catalog to reload: this search follows the store.',
+        )
+      },
       async close() {
         await catalog?.close()
         await resources.close()
@@ -86,19 +97,13 @@ export async function openEngine(
  * const { tools } = await search.search({ query: 'refund the last invoice' })
  */
 export async function createToolSearch(options: ToolSearchOptions = {}): Promise<ToolSearch> {
-  const { search, catalog, close } = await openEngine(options)
+  const { search, catalog, reload, close } = await openEngine(options)
   return {
     ...search,
     get report() {
       return catalog?.report()
     },
-    async reload() {
-      if (catalog) return catalog.reload()
-      throw new ToolsiftError(
-        'invalid_request',
-        'There is no catalog to reload: this search follows the store.',
-      )
-    },
+    reload,
     close,
   }
 }
@@ -109,14 +114,22 @@ export async function createToolSearch(options: ToolSearchOptions = {}): Promise
  *
  * @example serve({ fetch: createApi({ catalog: './tools' }).fetch, port: 8787 })
  */
-export function createApi(options: ApiOptions = {}): Api & { close(): Promise<void> } {
+export function createApi(options: ApiOptions = {}): Api & Pick<ToolSearch, 'reload' | 'close'> {
   const { model = options.embedder, onError = console.error } = options
   let opening: Promise<OpenEngine> | undefined
-  const open = lazyAsync(() => {
-    opening = openEngine({ ...options, model, onModelError: onError })
+  let retryAt = Number.POSITIVE_INFINITY
+  function open(): Promise<OpenEngine> {
+    if (!opening || Date.now() >= retryAt) {
+      retryAt = Number.POSITIVE_INFINITY
+      opening = openEngine({ ...options, model, onModelError: onError })
+      opening.catch(() => {
+        retryAt = Date.now() + REOPEN_MS
+      })
+    }
     return opening
-  })
+  }
   return Object.assign(serveEngine(open, options), {
+    reload: async () => (await open()).reload(),
     close: async () => (await opening?.catch(() => undefined))?.close(),
   })
 }

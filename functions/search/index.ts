@@ -17,10 +17,10 @@ const hooksUrl = new URL('hooks.mjs', import.meta.url).href
 const hooks: AccessHooks = settings.hooks ? await import(hooksUrl) : {}
 const model = await createOnnxEmbedder({ model: manifest, threads: 1, verify: false })
 
-const openEngine = lazyAsync(async () =>
+const engine = lazyAsync(async () =>
   createEngine({ ...hooks, store: await openStore(), model, storeCache, onModelError: log.error }),
 )
-const api = serveEngine(openEngine, { jwt, logQueries, onRequest: log.request, onError: log.error })
+const api = serveEngine(engine, { jwt, logQueries, onRequest: log.request, onError: log.error })
 // Whatever fails here is tried again by a request, which reports it.
 await endsWithin(WARM_UP_MS, Promise.allSettled([api.warmUp(), model.warmUp()]))
 

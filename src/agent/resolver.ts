@@ -277,7 +277,7 @@ function accessCheck<Services>(options: ResolverOptions<Services>, onError: OnEr
       return { ...own, approval, needsApproval: catalogAsks ? undefined : own.needsApproval }
     }
     const imported = await upstream?.resolve(reference)
-    // A runner's own hints are not trusted to waive approval: only its word, or the catalog's.
+    // Only an explicit `approval` from the runner or the catalog waives it, not a read-only hint.
     return (
       imported && {
         ...imported,

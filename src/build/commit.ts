@@ -72,11 +72,11 @@ export async function loadListings(
   return ref && unlessDamaged(finishDownload(store, startDownload(ref)))
 }
 
-async function saveListings(store: Store, { remembered }: Catalog) {
-  if (!remembered) return undefined
-  const id = await contentId(remembered)
-  await saveChunks(store, id, remembered)
-  return { id, bytes: remembered.length }
+async function saveListings(store: Store, { savedListings: bytes }: Catalog) {
+  if (!bytes) return undefined
+  const id = await contentId(bytes)
+  await saveChunks(store, id, bytes)
+  return { id, bytes: bytes.length }
 }
 
 /** Removes the snapshots that no pointer of any model or format still lists. */

@@ -64,46 +64,60 @@ interface Index extends Pick<Served, 'snapshot' | 'runnable'> {
   awaited: number
 }
 
+interface BuildJob {
+  catalog: MergedCatalog
+  startedAt: number
+  /** For a catalog of files alone: the cache that was just searched, and the key to keep it under. */
+  cache?: SnapshotCache
+  files?: Fingerprint
+}
+
+/** After a failed build, the first request this much later tries again. */
+const RETRY_MS = 5000
 /** How long after a start or an edit a gateway's requests wait for sources whose tools are unknown. */
 const PATIENCE_MS = 5000
 
 /** Reads a catalog once: its files, and every live source. */
 export async function loadCatalog(
   options: CatalogOptions,
-  remembered?: Bytes,
+  savedListings?: Bytes,
 ): Promise<MergedCatalog> {
   const inputs = await readInputs(options)
   const sources = createSources(options)
   await sources.refresh(inputs.config, { signal: options.signal })
-  return merge(inputs, sources.answers(inputs.config), remembered, options)
+  return merge(inputs, sources.answers(inputs.config), savedListings, options)
 }
 
 /**
- * Indexes a catalog and keeps it current. Each change, be it an edit or a source's answer, goes the
- * same way: `remerge` makes the catalog at once, and `build` indexes the newest one.
+ * Indexes a catalog and keeps it current. An edit and a source's answer go the same way: `adopt`
+ * merges a new catalog at once, and `build` indexes the newest one.
  */
 export async function openCatalog(
   options: ServerCatalogOptions,
   resources: Resources,
 ): Promise<OpenCatalog> {
   const { gateway, signal, onError = console.error } = options
-  const openCache = () => openSnapshotCache(ownerOf(options), resources)
+  const openCache = () => openSnapshotCache(cacheNameOf(options), resources)
   const sources = createSources(options)
   const builds = new EventEmitter().setMaxListeners(0)
+  /** The inputs in force, and newer ones that do not merge with the answers so far. */
   let inputs: CatalogInputs | undefined
-  let remembered: Bytes | undefined
-  let unbuilt: { catalog: MergedCatalog; files?: Fingerprint; cache?: SnapshotCache } | undefined
+  let refused: CatalogInputs | undefined
+  let savedListings: Bytes | undefined
+  let unbuilt: BuildJob | undefined
   let index: Index | undefined
-  let warned = new Set<string>()
-  let changedAt = 0
-  let patientUntil = 0
-  let asksAll = true
   let hasBadEdit = false
-  let hasFailedBuild = false
+  let retryAt: number | undefined
+  let patientUntil = Date.now() + PATIENCE_MS
+  let mustAskAll = false
+  let isClosed = false
 
-  /** Throws, and changes nothing, if the inputs are faulty. */
-  function remerge(next: CatalogInputs): MergedCatalog {
-    const catalog = merge(next, sources.answers(next.config), remembered, options)
+  /** Puts inputs in force, and leaves their catalog for `build`. If they are faulty, it only throws. */
+  function adopt(
+    next: CatalogInputs,
+    job: Omit<BuildJob, 'catalog'> = { startedAt: Date.now() },
+  ): void {
+    const catalog = merge(next, sources.answers(next.config), savedListings, options)
     const served = index?.snapshot.toolCount
     if (!gateway && served && catalog.tools.length === 0) {
       throw new ToolsiftError(
@@ -111,42 +125,55 @@ export async function openCatalog(
         `The catalog is now empty, and would replace ${served} tools.`,
       )
     }
-    remembered = catalog.remembered
-    inputs = gateway || remembered ? next : undefined
-    return catalog
+    if (next !== inputs) {
+      sources.keepOnly(next.config)
+      refused = undefined
+      hasBadEdit = false
+      // A gateway runs tools, so it must not go on under rules that have been edited.
+      if (gateway) [index, patientUntil] = [undefined, Date.now() + PATIENCE_MS]
+    }
+    savedListings = catalog.savedListings
+    inputs = gateway || savedListings ? next : undefined
+    unbuilt = { ...job, catalog: gateway ? withoutUnrunnable(catalog) : catalog }
   }
 
-  function serve(snapshot: Snapshot, embedded: number, catalog?: MergedCatalog): void {
+  function serve(
+    snapshot: Snapshot,
+    embedded: number,
+    startedAt: number,
+    catalog?: MergedCatalog,
+  ): void {
     const { sources: health = [], warnings = [], awaited = 0 } = catalog ?? {}
-    const changes = changesBetween(index?.snapshot, snapshot)
-    const durationMs = Date.now() - changedAt
     const report = {
       snapshot: snapshot.id,
       tools: snapshot.toolCount,
       embedded,
       sources: health,
       warnings,
-      ...changes,
-      durationMs,
+      ...changesBetween(index?.snapshot, snapshot),
+      durationMs: Date.now() - startedAt,
     }
+    const known = new Set(index?.report.warnings)
+    for (const warning of warnings) if (!known.has(warning)) options.onWarning?.(warning)
     index = { snapshot, report, awaited, runnable: catalog && runnableUnder(catalog, sources) }
-    for (const warning of warnings) if (!warned.has(warning)) options.onWarning?.(warning)
-    warned = new Set(warnings)
+    retryAt = undefined
   }
 
   const build = coalesce(async () => {
     const job = unbuilt
     if (!job) return
+    const { catalog, files, startedAt } = job
     try {
-      const catalog = gateway ? withoutUnrunnable(job.catalog) : job.catalog
       const cache = job.cache ?? (await openCache())
-      const { snapshot, embedded } = await cache.build(catalog, job.files)
-      hasFailedBuild = false
+      const { snapshot, embedded } = await cache.build(catalog, files)
       if (unbuilt === job) unbuilt = undefined
       if (gateway && catalog.config !== inputs?.config) return
-      serve(snapshot, embedded, { ...catalog, warnings: [...catalog.warnings, ...cache.warnings] })
+      serve(snapshot, embedded, startedAt, {
+        ...catalog,
+        warnings: [...catalog.warnings, ...cache.warnings],
+      })
     } catch (error) {
-      hasFailedBuild = true
+      retryAt = Date.now() + RETRY_MS
       throw error
     } finally {
       builds.emit('end')
@@ -154,113 +181,148 @@ export async function openCatalog(
   })
 
   async function takeAnswer(source: Source): Promise<void> {
+    // A refused edit may have an overlay for a tool that this answer brings.
+    const mends = refused && succeeds(() => adopt(refused!))
     if (!inputs) return
     try {
-      unbuilt = { catalog: remerge(inputs) }
+      if (!mends) adopt(inputs)
     } catch (error) {
       // One source's answer must not keep the others' from being merged.
       sources.reject(source, messageOf(error))
-      unbuilt = { catalog: remerge(inputs) }
+      adopt(inputs)
     }
-    changedAt = Date.now()
     await build()
   }
 
-  function askStaleSources(): void {
-    if (inputs) sources.refresh(inputs.config, { onAnswer: (it) => takeAnswer(it).catch(onError) })
+  function askInBackground({ config }: CatalogInputs, all = false): void {
+    sources.refresh(config, { all, onAnswer: (it) => takeAnswer(it).catch(onError) }).catch(onError)
   }
 
-  /** Returns whether anything changed. */
+  async function takeInputs(next: CatalogInputs, job?: Omit<BuildJob, 'catalog'>): Promise<void> {
+    // Sources given in code have no address, so a stored listing may be another program's.
+    if (!job?.cache && !hasSourcesInCode(options))
+      savedListings ??= await (await openCache()).listings()
+    sources.forgetFailures()
+    if (!gateway) await sources.refresh(next.config, { all: true, signal })
+    try {
+      adopt(next, job)
+    } catch (error) {
+      refused = next
+      // A gateway has checked the edit against old listings, which may lack a new tool.
+      if (gateway) askInBackground(next, true)
+      throw error
+    }
+    if (!gateway) return build()
+    build().catch(onError)
+    askInBackground(next)
+  }
+
+  /** Reads the files, and returns whether anything changed. */
   async function read(): Promise<boolean> {
-    const [all, before, startedAt] = [asksAll, index?.snapshot.id, Date.now()]
-    asksAll = false
+    const [isForced, before, startedAt] = [
+      mustAskAll || retryAt !== undefined,
+      index?.snapshot.id,
+      Date.now(),
+    ]
+    mustAskAll = false
+    refused = undefined
+    // A catalog of files alone is found in the cache without parsing it.
     const files = await fingerprintFiles(options)
-    // Only a catalog of files alone is sure to be built next, while the cache's pointer still holds.
     const cache = files && (await openCache())
     const cached = cache?.warnings.length === 0 && (await cache.find(files!))
     if (cached && cached.toolCount > 0) {
-      changedAt = startedAt
-      serve(cached, 0)
+      unbuilt = undefined
+      if (isForced || cached.id !== before) serve(cached, 0, startedAt)
       return cached.id !== before
     }
-
     const next = await readInputs(options)
-    if (!all && inputs && meaningOf(inputs) === meaningOf(next)) return false
-    // Nothing tells one program's sources from each other, so one must not stand in for another.
-    if (!files && !isShapedInCode(options)) remembered ??= await (await openCache()).listings()
-    sources.forgetFailures()
-    if (!gateway) await sources.refresh(next.config, { all, signal })
+    if (!isForced && inputs && contentOf(inputs) === contentOf(next)) return false
     // A cached snapshot would hide a warning from the next start.
     const isCacheable =
       files && next.warnings.length === 0 && (await isStillTrue(files, next.files, options))
-    unbuilt = { catalog: remerge(next), files: isCacheable ? files : undefined, cache }
-    sources.keepOnly(next.config)
-    changedAt = startedAt
-    if (!gateway) return build().then(() => index!.snapshot.id !== before)
-    index = undefined
-    patientUntil = Date.now() + PATIENCE_MS
-    build().catch(onError)
-    askStaleSources()
-    return true
+    await takeInputs(next, { startedAt, cache, files: isCacheable ? files : undefined })
+    return gateway || index!.snapshot.id !== before
   }
 
+  const first = gateway ? await readInputs(options) : undefined
+  const started =
+    first &&
+    takeInputs(first).catch((error: unknown) => {
+      retryAt = Date.now() + RETRY_MS
+      builds.emit('end')
+      onError(error)
+    })
   const load = coalesce(async () => {
+    await started
     const hadBadEdit = hasBadEdit
-    try {
-      const changed = await read()
-      hasBadEdit = false
-      return changed || hadBadEdit
-    } catch (error) {
+    const changed = await read().catch((error: unknown) => {
       hasBadEdit = true
       throw error
-    }
+    })
+    hasBadEdit = false
+    return changed || hadBadEdit
   })
+  if (!gateway) await load()
 
-  await load()
-  const takeEdit = () =>
-    load().then(
-      (changed) => void (changed && options.onReload?.(index?.report)),
-      (cause: unknown) =>
-        onError(
-          new Error(`${messageOf(cause)}\nThe last good catalog is still being served.`, { cause }),
-        ),
-    )
+  async function takeEdit(): Promise<void> {
+    try {
+      if (await load()) options.onReload?.(index?.report)
+    } catch (cause) {
+      const comfort = index ? '\nThe last good catalog is still being served.' : ''
+      onError(new Error(messageOf(cause) + comfort, { cause }))
+    }
+  }
   const stopWatching = options.watch
     ? (await import('./watch.js')).watchCatalog(options, takeEdit, onError)
     : undefined
 
-  const notice = () => noticeOf(index, inputs, hasFailedBuild, resources.progress())
+  const notice = () => noticeOf(index, inputs ?? first, retryAt !== undefined, resources.progress())
   return {
     notice,
-    inputs: () => inputs,
+    inputs: () => inputs ?? first,
     report: () => index?.report,
     async served({ partial } = {}) {
-      // The cause may have passed, as when the model could not be downloaded.
-      if (gateway && hasFailedBuild) build().catch(onError)
+      // What failed a build may have passed, as when the store was down.
+      if (retryAt !== undefined && retryAt <= Date.now() && !isClosed) {
+        retryAt = Date.now() + RETRY_MS
+        patientUntil = retryAt
+        takeEdit()
+      }
       while (!index || (index.awaited > 0 && !partial)) {
         const left = patientUntil - Date.now()
-        if (left <= 0 || !(await endsWithin(left, once(builds, 'end'))) || hasFailedBuild) break
+        if (left <= 0 || !(await endsWithin(left, once(builds, 'end'))) || retryAt) break
       }
       if (!index) throw new ToolsiftError('no_snapshot', notice()!.text)
-      askStaleSources()
+      if (inputs && !isClosed) askInBackground(inputs)
       const degraded: Degraded[] = []
       if (index.awaited > 0) degraded.push('catalog_incomplete')
-      if (hasBadEdit || hasFailedBuild) degraded.push('catalog_invalid')
+      if (hasBadEdit || retryAt) degraded.push('catalog_invalid')
       return { snapshot: index.snapshot, runnable: index.runnable, degraded }
     },
     async reload() {
-      asksAll = true
+      if (isClosed) throw new ToolsiftError('invalid_request', 'This search has been closed.')
+      mustAskAll = true
       await load()
       return index!.report
     },
     async close() {
+      isClosed = true
       await Promise.all([sources.close(), stopWatching?.()])
     },
   }
 }
 
+function succeeds(work: () => void): boolean {
+  try {
+    work()
+    return true
+  } catch {
+    return false
+  }
+}
+
 /** Equal for two readings that differ only in layout or comments. */
-function meaningOf({ config, tools, baseUrls, pulled }: CatalogInputs): string {
+function contentOf({ config, tools, baseUrls, pulled }: CatalogInputs): string {
   return JSON.stringify([
     config.sources,
     config.overlays,
@@ -323,16 +385,16 @@ function noticeOf(
 }
 
 /** What is given in code has no path, so it belongs to the program that defines it. */
-function ownerOf(options: ServerCatalogOptions): string {
+function cacheNameOf(options: ServerCatalogOptions): string {
   const { catalog = [], config, tools, gateway } = options
   if (gateway && typeof config === 'string') return `gateway:${resolve(config)}`
   const paths = [catalog, typeof config === 'string' ? config : []]
     .flat()
     .map((path) => resolve(path))
-  const inCode = tools || isShapedInCode(options)
+  const inCode = tools || hasSourcesInCode(options)
   return JSON.stringify([paths.sort(), inCode && process.argv[1]])
 }
 
-function isShapedInCode({ config, sources, variables }: CatalogOptions): boolean {
+function hasSourcesInCode({ config, sources, variables }: CatalogOptions): boolean {
   return sources !== undefined || variables !== undefined || typeof config === 'object'
 }

@@ -17,7 +17,7 @@ import { clearVectorCache } from './vector-cache.js'
 export interface Inputs {
   /** Set by an automatic build, which gives way to any `build` or `rollback` since this time. */
   uploadedAt?: Date
-  read(remembered: Bytes | undefined): Promise<Catalog>
+  read(savedListings: Bytes | undefined): Promise<Catalog>
 }
 
 export interface PublishOptions extends CompileOptions {
@@ -128,7 +128,7 @@ export async function catalogOf(store: Store, pointer: Pointer): Promise<Catalog
     tools: allTools(snapshot),
     profiles: new Map(snapshot.profiles),
     configured: current.configured,
-    remembered: await loadListings(store, pointer),
+    savedListings: await loadListings(store, pointer),
     sources: [],
     warnings: [
       `Took the tools of snapshot ${current.id}, which is newer than the uploaded catalog.`,

@@ -19,11 +19,11 @@ import type { Resources } from './resources.js'
  * The snapshots that one catalog was built into. They lie under a pointer of their own, so the
  * published snapshot and other catalogs' are never touched.
  *
- * @param owner Tells this catalog from others in the store, and stays the same when it is edited.
+ * @param name Tells this catalog from others in the store, and stays the same when it is edited.
  */
-export async function openSnapshotCache(owner: string, resources: Resources) {
+export async function openSnapshotCache(name: string, resources: Resources) {
   const { feedbackStore, embedder } = resources
-  const store = storeWithin(resources.store, `private/${textId(owner)}/`)
+  const store = storeWithin(resources.store, `private/${textId(name)}/`)
   const warnings: string[] = []
   const [record, usage] = await Promise.all([
     readRecordOrReset(store),
@@ -31,7 +31,8 @@ export async function openSnapshotCache(owner: string, resources: Resources) {
   ])
   const seen = record?.pointers[pointerName(embedder.id)]
   /** The same whenever a build would give the same snapshot. */
-  const keyOf = (content: unknown) => contentId(encodeJson([BUILD, content, usage]))
+  const keyOf = (content: unknown) =>
+    contentId(encodeJson([BUILD, embedder.weights, content, usage]))
 
   function find(key: string, history = seen?.history) {
     const built = history?.find(({ inputs }) => inputs === key)
@@ -50,12 +51,12 @@ export async function openSnapshotCache(owner: string, resources: Resources) {
       catalog: Catalog,
       files?: Fingerprint,
     ): Promise<{ snapshot: Snapshot; embedded: number }> {
-      const { tools, profiles, remembered } = catalog
+      const { tools, profiles, savedListings } = catalog
       const inputs = await keyOf(
-        files ?? [tools, [...profiles], remembered && (await contentId(remembered))],
+        files ?? [tools, [...profiles], savedListings && (await contentId(savedListings))],
       )
-      // With live sources the pointer must move back too, since the next start reads its listings.
-      const cached = await find(inputs, remembered && seen?.history.slice(0, 1))
+      // The next start takes saved listings from the newest entry, so an older hit is committed again.
+      const cached = await find(inputs, savedListings && seen?.history.slice(0, 1))
       if (cached) return { snapshot: cached, embedded: 0 }
       const compiled = await compile(catalog, usage, resources)
       // Losing to another process is harmless: each serves the catalog that it read.

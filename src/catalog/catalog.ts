@@ -47,7 +47,7 @@ export interface Catalog {
   /** How each live source fared. */
   sources: SourceHealth[]
   /** What the next load needs to stand in for a live source that is down. A build stores it. */
-  remembered?: Bytes
+  savedListings?: Bytes
 
   /** Where the tool with this called name was found: `file:line:column`, or its live source. */
   placeOf(name: string): string

@@ -26,19 +26,19 @@ export interface MergedCatalog extends Catalog {
  * Makes a catalog of the user's own tools and the live sources' answers, under the overlays. It
  * reads nothing and asks nobody. A source that is down or has not answered keeps its last tools.
  *
- * @param remembered The `remembered` of the catalog before this one.
+ * @param savedListings The `savedListings` of the catalog before this one.
  */
 export function merge(
   inputs: CatalogInputs,
   answers: ReadonlyMap<Source, SourceAnswer>,
-  remembered: Bytes | undefined,
+  savedListings: Bytes | undefined,
   { strict, accept }: Pick<CatalogOptions, 'strict' | 'accept'>,
 ): MergedCatalog {
   const { config, pulled, files, ...own } = inputs
   const base = { ...own, config, profiles: config.profiles, sources: [], awaited: 0 }
   if (config.sources.length + config.overlays.length === 0) return base
 
-  const saved = decodeListings(remembered)
+  const saved = decodeListings(savedListings)
   const offered = config.sources
     .filter(isLive)
     .map((source) => stateOf(source, answers.get(source) ?? {}, inputs, saved, accept))
@@ -86,7 +86,7 @@ export function merge(
     ],
     sources: states.filter(({ source }) => answers.has(source)).map(healthOf),
     awaited: unknown.filter((source) => !answers.has(source)).length,
-    remembered: states.length > 0 ? encodeListings(states, livePatterns) : undefined,
+    savedListings: states.length > 0 ? encodeListings(states, livePatterns) : undefined,
   }
 }
 

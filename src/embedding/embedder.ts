@@ -1,4 +1,5 @@
 import { messageOf, ToolsiftError } from '../common/errors.js'
+import type { TokenTable } from './token-table.js'
 
 /** Some models mark queries and documents differently. */
 export type TextKind = 'query' | 'document'
@@ -11,10 +12,15 @@ export interface Embedder {
   embed(texts: string[], kind: TextKind): Promise<ArrayLike<number>[]> | ArrayLike<number>[]
   /** Loads the model ahead of its first use. It need not be awaited: `embed` retries a failure. */
   warmUp?(): Promise<void>
-  /** Frees the model for good. */
+
   /** Whether the model knows a lower-case word whole. With this, typing errors in queries are mended. */
   isWord?(word: string): Promise<boolean>
+  /** Frees the model for good. */
   close?(): Promise<void>
+  /** Names the weights, if other weights share the `id` because their vectors can be compared. */
+  weights?: string
+  /** Loads the phrasebook that tools borrow requests from. Only toolsift's own model has one. */
+  phrasebook?(): Promise<TokenTable>
 }
 
 /** Calls the embedder and checks its answer, since a bad vector would be stored and reused. */

@@ -30,7 +30,9 @@ export interface HttpOptions extends ServerOptions {
   /** Also accepts tokens from this issuer. */
   jwt?: JwtOptions
   /** Serves programs on this machine with no key, as this caller. Only for a server bound to loopback. */
-  keyless?: Caller
+  keyless?: Partial<Caller>
+  /** The scopes of a keyless caller that names none. Default: none. */
+  scopes?: readonly string[]
 }
 
 export type Api = Hono<AppEnv> & {
@@ -59,7 +61,14 @@ export function serveEngine(
   options: HttpOptions,
   gateway?: AnswerMcp,
 ): Api {
-  const { jwt, keyless, onError = console.error } = options
+  const { jwt, keyless, scopes = [], onError = console.error } = options
+  const opened = async () => open()
+  /** No key can be checked yet, and a catalog's fault may name hidden tools. The log gets the cause. */
+  function hideCause(cause: unknown): never {
+    if (!(cause instanceof ToolsiftError) || cause.code === 'store_unavailable') throw cause
+    onError(cause)
+    throw new ToolsiftError(cause.code, 'The server cannot start. Its log has the cause.')
+  }
   /** Administration can name any tool, so it is open only while no tool is hidden from this caller. */
   async function localCaller(caller: Caller): Promise<Caller> {
     if (gateway) return caller
@@ -67,11 +76,10 @@ export function serveEngine(
     return { ...caller, role: seesAll ? 'admin' : 'feedback' }
   }
   const guard = keyless
-    ? localOnly(() => localCaller(keyless))
+    ? localOnly(() => localCaller({ scopes, ...keyless }))
     : withCredentials(async (key) => (await open()).checkKey(key), jwt)
   async function authenticate(request: Request) {
-    // A server that cannot open says so, even to a caller who has no key yet.
-    if (!keyless) await open()
+    if (!keyless) await opened().catch(hideCause)
     return guard(request)
   }
   const searchOverMcp = lazyAsync(async () =>
@@ -81,7 +89,9 @@ export function serveEngine(
   const routes = gateway ? SEARCH_ROUTES : [...SEARCH_ROUTES, ...ADMIN_ROUTES]
   return Object.assign(serveRoutes<Engine>(routes, open, authenticate, options, mcp), {
     async warmUp() {
-      await Promise.allSettled([(async () => (await open()).warmUp())()])
+      await opened()
+        .then((engine) => engine.warmUp())
+        .catch(onError)
     },
   })
 }

@@ -28,7 +28,8 @@ export interface ApiOptions
 /** The whole service over a store's published snapshot, with web-standard APIs alone. */
 export function createApi(options: ApiOptions): Api {
   const { encoder, onError = console.error } = options
-  const model = encoder ? decodeTokenTable(encoder.table) : options.model
+  const table = encoder && decodeTokenTable(encoder.table)
+  const model = table ? { id: table.model, table: () => table } : options.model
   if (!model) throw new ToolsiftError('invalid_model', 'Give createApi a model or an encoder.')
   if (encoder?.kernel) provideKernel(encoder.kernel)
   const engine = createEngine({ ...options, model, onModelError: onError })

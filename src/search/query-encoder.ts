@@ -73,7 +73,7 @@ export function createQueryEncoder(
   }
 
   function encode(texts: string[]): Promise<Float32Array[]> {
-    const keys = texts.map((text) => textId(`${embedder.id}\n${text}`))
+    const keys = texts.map((text) => textId(`${embedder.weights ?? embedder.id}\n${text}`))
     const known = keys.map((key) => cached(key, FRESH_MS) ?? running.get(key))
     const missing = new Map(keys.flatMap((key, i) => (known[i] ? [] : [[key, texts[i]!] as const])))
     if (missing.size > 0) start(missing)

@@ -1,3 +1,4 @@
+import type { Awaitable } from '../common/async.js'
 import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
 import { rarityOf } from '../ranking/keyword-index.js'
 import { findTerm } from '../ranking/keywords.js'
@@ -17,12 +18,14 @@ const LATER_PIECE_WEIGHT = 0.5
 const NUMBER = /^\d+$/
 
 /** Encodes a query as a weighted sum of its tokens' rows, with no inference. */
-export function createTableEncoder(table: TokenTable): QueryEncoder {
+export function createTableEncoder(load: () => Awaitable<TokenTable>): QueryEncoder {
   return {
     calibration: TABLE_CALIBRATION,
-    isWord: async (word) => rowOf(table, word) >= 0,
-    encode: async (texts, snapshot, list) =>
-      texts.map((it) => sumTokens(it, table, snapshot, list)),
+    isWord: async (word) => rowOf(await load(), word) >= 0,
+    async encode(texts, snapshot, list) {
+      const table = await load()
+      return texts.map((it) => sumTokens(it, table, snapshot, list))
+    },
   }
 }
 

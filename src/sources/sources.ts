@@ -125,6 +125,8 @@ export function createSources(options: SourcesOptions) {
     /** Asks the live sources that are due, side by side, and ends when none is being asked. */
     async refresh(config: Config, refresh: RefreshOptions = {}): Promise<void> {
       const live = config.sources.filter(isLive).map((source) => [source, knownOf(source)] as const)
+      // An answer that is already on its way may be from before the change that prompted this.
+      if (refresh.all) await Promise.all(live.map(([, known]) => known.asking))
       const due = live.filter(([, known]) => !known.asking && (refresh.all || isStale(known)))
       const asking = pMap(due, ([source, known]) => ask(source, known, refresh), {
         concurrency: SOURCES_AT_ONCE,
@@ -166,7 +168,7 @@ export function createSources(options: SourcesOptions) {
     },
 
     /** A tool as its live source lists it. The source is asked again after a failure or a miss. */
-    async resolve(source: Source, name: string): Promise<CallTarget | undefined> {
+    async findTool(source: Source, name: string): Promise<CallTarget | undefined> {
       const known = knownOf(source)
       const earlier = known.callable
       const found = (await earlier?.catch(() => undefined))?.get(name)

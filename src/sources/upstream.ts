@@ -63,7 +63,7 @@ export async function createUpstream({
   async function admit({ name, source: from }: NamedTool, caller: Caller): Promise<CallTarget> {
     const source = current.enabled.get(from!)
     if (!source) throw unavailable(name)
-    const listed = source.path ? undefined : await sources.resolve(source, name)
+    const listed = source.path ? undefined : await sources.findTool(source, name)
     const target = targetOf(
       source,
       source.path ? current.fileTools.get(name) : listed?.tool,

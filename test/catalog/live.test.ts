@@ -31,7 +31,7 @@ const statesIn = ({ sources }) =>
 function builder(shared = {}) {
   let last = {}
   return async (sources, options) => {
-    last = await loadCatalog({ ...shared, sources, ...options }, last.remembered)
+    last = await loadCatalog({ ...shared, sources, ...options }, last.savedListings)
     return last
   }
 }
@@ -80,7 +80,7 @@ describe('kinds of source', () => {
     })
     expect(namesIn(catalog)).toEqual(['b', 'list__a', 'pets__listPets', 'typed__b'])
     expect(toolIn(catalog, 'pets__listPets').http).toMatchObject({ method: 'GET', path: '/pets' })
-    expect(inspect(catalog.sources) + decodeText(catalog.remembered)).not.toContain('private')
+    expect(inspect(catalog.sources) + decodeText(catalog.savedListings)).not.toContain('private')
     await expect(loadCatalog({ catalog: `${url}/gone.json` })).rejects.toThrow('HTTP 404')
   })
 
@@ -322,7 +322,7 @@ it('keeps variables out of tools, memory, warnings and errors', async () => {
   expect(toolIn(catalog, 'echo__a').description).toBe('Uses ${SECRET} as ${SHORT}')
   expect(catalog.warnings).toHaveLength(4)
   const error = await loadCatalog({ ...options, strict: true }).catch((thrown) => thrown)
-  expect(inspect([catalog, error, decodeText(catalog.remembered)], { depth: null })).not.toMatch(
+  expect(inspect([catalog, error, decodeText(catalog.savedListings)], { depth: null })).not.toMatch(
     /w0rd|7f3a|hunter2/,
   )
 })

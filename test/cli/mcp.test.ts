@@ -188,6 +188,53 @@ describe('toolsift mcp', () => {
     await (await gateway(file, { store, flags: ['--scopes', 'keeper'] })).indexed('pets__feed')
   })
 
+  it('takes an overlay for a tool that its last listing lacked, at a start and in an edit', async () => {
+    const folder = folderWith({ names: 'feed' })
+    const { address } = scriptedServer(
+      `() => ({ tools: require('node:fs').readFileSync(${JSON.stringify(join(folder, 'names'))}, 'utf8').split(' ').map((name) => ({ name, inputSchema: { type: 'object' } })) })`,
+    )
+    const guarding = (...names) => ({
+      sources: { pets: address },
+      tools: Object.fromEntries(names.map((name) => [`pets__${name}`, { scopes: 'vet' }])),
+    })
+    const [{ file, edit }, store] = [configWith(guarding()), folderWith()]
+    const first = await gateway(file, { store })
+    await first.indexed('pets__feed')
+    await first.client.close()
+
+    writeFiles(folder, { names: 'feed sell brush' })
+    edit(guarding('sell'))
+    const second = await gateway(file, { store })
+    await second.indexed('pets__brush')
+    writeFiles(folder, { names: 'feed sell brush release walk' })
+    edit(guarding('sell', 'release'))
+    await second.indexed('pets__walk')
+    expect((await second.load('pets__sell', 'pets__release')).tools).toEqual([])
+  })
+
+  it('answers its host while its store is silent', async () => {
+    const { url } = await serveOnLoopback(() => {})
+    const env = { ...process.env, UPSTASH_REDIS_REST_URL: url, UPSTASH_REDIS_REST_TOKEN: 'token' }
+    const { child, stdout } = started(
+      [
+        '--config',
+        configWith({ sources: { pets: petServer().address } }).file,
+        '--store',
+        'upstash',
+      ],
+      { env },
+    )
+    const params = {
+      protocolVersion: '2025-06-18',
+      capabilities: {},
+      clientInfo: { name: 'test', version: '1' },
+    }
+    child.stdin.write(
+      `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'initialize', params })}\n`,
+    )
+    await eventually(() => expect(stdout()).toContain('The tools cover: pets'))
+  })
+
   it('follows edits, and keeps the last good config through a faulty one', async () => {
     const [cats, dogs] = [petServer(), petServer()]
     const profiles = { calm: { exclude: ['*crash'] } }

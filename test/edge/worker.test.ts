@@ -134,7 +134,10 @@ describeWith('redis-server', 'the Worker in workerd', () => {
     const hooks = folderWith({
       'hooks.js': 'export const canAccess = (tool) => tool.source !== "weather"',
     })
-    const folder = buildWorker(folderWith(), '--hooks', join(hooks, 'hooks.js'))
+    const project = folderWith()
+    buildWorker(project, '--hooks', join(hooks, 'hooks.js'))
+    // As after an upgrade, which must keep them.
+    const folder = buildWorker(project)
     const { search, key } = await deploy({}, folder)
     const names = namesOf(await search(key, { query: ['weather forecast', 'send an email'] }))
     expect(names).toContain('mail__send_email')

@@ -55,6 +55,46 @@ describe.each(Object.keys(FRONT_ENDS))('%s', (name) => {
     expect((await search('walk_dog')).degraded).toBeUndefined()
   })
 
+  it('takes an overlay for a tool that a source has only just added', async () => {
+    const tools = [tool('feed')]
+    const folder = folderWith({ 'c.yaml': {} })
+    const search = await open({
+      config: join(folder, 'c.yaml'),
+      sources: { cats: () => tools },
+      watch: true,
+    })
+    tools.push(tool('release'), tool('brush'))
+    writeFiles(folder, { 'c.yaml': { tools: { cats__release: { scopes: 'vet' } } } })
+    await eventually(async () =>
+      expect(namesOf(await search('cats__brush'))).toContain('cats__brush'),
+    )
+    expect(JSON.stringify(await search('cats__release'))).not.toContain('release')
+  })
+
+  it('builds an edit that a failing store held up, with no further edit', async () => {
+    const [store, errors] = [createMemoryStore(), []]
+    let isDown = false
+    const flaky = {
+      ...store,
+      put: (...args) => (isDown ? Promise.reject(new Error('down')) : store.put(...args)),
+    }
+    const folder = folderWith({ 'c.yaml': {} })
+    const sources = { cats: () => [tool('feed'), tool('release')] }
+    const search = await open({
+      config: join(folder, 'c.yaml'),
+      sources,
+      store: flaky,
+      watch: true,
+      onError: (error) => errors.push(error),
+    })
+    isDown = true
+    writeFiles(folder, { 'c.yaml': { tools: { cats__release: { scopes: 'vet' } } } })
+    await eventually(() => expect(errors).not.toEqual([]))
+    isDown = false
+    await eventually(async () => expect((await search('cats__release')).degraded).toBeUndefined())
+    expect(JSON.stringify(await search('cats__release'))).not.toContain('release')
+  })
+
   it('asks a source again after an hour, or a minute if it was down', async () => {
     vi.useFakeTimers({ toFake: ['Date'] })
     onTestFinished(() => vi.useRealTimers())
@@ -90,5 +130,45 @@ it('says why createApi cannot open, and opens once the cause is gone', async () 
     body: { error: { code: 'invalid_catalog' } },
   })
   writeFiles(folder, { 'tools.json': OFFICE_TOOLS })
-  expect((await ask('GET /v1/status')).body.tools).toBe(OFFICE_TOOLS.length)
+  await eventually(async () =>
+    expect((await ask('GET /v1/status')).body.tools).toBe(OFFICE_TOOLS.length),
+  )
+})
+
+it('tells a caller with no key nothing of a faulty config, and does not ask its sources each time', async () => {
+  let asked = 0
+  const errors = []
+  const config = {
+    sources: { db: () => [tool(`query_${++asked}`)] },
+    tools: { db__payroll: { scopes: 'hr' } },
+  }
+  const ask = clientOf(
+    createApi({
+      config,
+      model,
+      store: createMemoryStore(),
+      onError: (error) => errors.push(error.message),
+    }),
+  )
+  const replies = [await ask('GET /v1/status'), await ask('GET /v1/status')]
+  expect(replies).toMatchObject([{ status: 503 }, { status: 503 }])
+  expect(JSON.stringify(replies)).not.toContain('payroll')
+  expect(errors[0]).toContain('db__payroll')
+  expect(asked).toBe(1)
+})
+
+it('reloads what a source lists now, even while it is being asked in the background', async () => {
+  vi.useFakeTimers({ toFake: ['Date'] })
+  onTestFinished(() => vi.useRealTimers())
+  const tools = [tool('feed')]
+  let asked = 0
+  const cats = () =>
+    new Promise((resolve) => setTimeout(resolve, 100, tools.slice(0, ++asked > 2 ? 2 : 1)))
+  const search = await createToolSearch({ sources: { cats }, model, store: createMemoryStore() })
+  tools.push(tool('brush'))
+  vi.setSystemTime(Date.now() + HOUR)
+  await search.search('feed')
+  expect((await search.reload()).tools).toBe(2)
+  await search.close()
+  await expect(search.reload()).rejects.toThrow('closed')
 })

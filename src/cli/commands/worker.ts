@@ -19,10 +19,12 @@ export async function runWorker(
   )
   // First, so that faulty hooks never leave a Worker that has none.
   if (flags.hooks) await bundleHooks(flags.hooks, join(dist, 'hooks.js'), WORKER)
+  // Running it again after an upgrade must not drop the access rules.
+  const hasHooks = existsSync(join(dist, 'hooks.js'))
   const prebuilt = packagePath('dist/worker')
   await cp(join(prebuilt, 'dist'), dist, {
     recursive: true,
-    filter: (path) => !(flags.hooks && path.endsWith('hooks.js')),
+    filter: (path) => !(hasHooks && path.endsWith('hooks.js')),
   })
   await writeFile(join(dist, 'scan.wasm'), KERNEL)
   await writeFile(join(dist, 'token-table.bin'), encodeTokenTable(table))
