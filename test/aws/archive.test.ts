@@ -4,8 +4,8 @@ import { join } from 'node:path'
 import { strToU8, unzipSync, zipSync } from 'fflate'
 import { describe, expect, it } from 'vitest'
 import { packCatalog, packCheckedCatalog, unpackCatalog } from '../../src/aws/archive.js'
-import { loadCatalog } from '../../src/build/open-catalog.js'
 import { LIMITS } from '../../src/common/limits.js'
+import { load } from '../catalog/support.js'
 import { megabytesIn } from '../deploy/folder.js'
 import { folderWith } from '../support/files.js'
 
@@ -47,15 +47,15 @@ describe('the catalog archive', () => {
   it('unpacks to the same tools', async () => {
     const paths = project()
     const unpacked = await unpackCatalog(await packCatalog(paths), folderWith())
-    const { tools } = await loadCatalog(unpacked)
+    const { tools } = await load(unpacked)
     expect(tools).toHaveLength(3)
-    expect(tools).toEqual((await loadCatalog(paths)).tools)
+    expect(tools).toEqual((await load(paths)).tools)
   })
 
   it('keeps a single file’s tools without a source', async () => {
     const catalog = join(project().catalog, 'mail.json')
     const unpacked = await unpackCatalog(await packCatalog({ catalog }), folderWith())
-    expect((await loadCatalog(unpacked)).tools.map(({ name }) => name)).toEqual(['send'])
+    expect((await load(unpacked)).tools.map(({ name }) => name)).toEqual(['send'])
   })
 
   it('has the same bytes wherever and whenever the files were saved', async () => {

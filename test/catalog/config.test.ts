@@ -3,17 +3,46 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import Ajv from 'ajv'
 import { describe, expect, it } from 'vitest'
-import { loadCatalog } from '../../src/build/open-catalog.js'
 import { readConfig } from '../../src/catalog/config/read.js'
 import { configJsonSchema } from '../../src/catalog/config/schema.js'
 import { filesOfCatalog, watchedPaths } from '../../src/catalog/inputs.js'
+import {
+  createApi,
+  createMemoryStore,
+  createUpstream,
+  previewCatalog,
+  publishCatalog,
+} from '../../src/index.js'
 import { resolveSource } from '../../src/sources/resolve.js'
-import { needsApproval } from '../../src/tool/tool.js'
+import { clientOf } from '../support/api.js'
 import { folderWith } from '../support/files.js'
-import { loadConfig, named, namesIn, PETS_API, toolIn } from './support.js'
+import { serveOnLoopback } from '../support/mcp.js'
+import { model } from '../support/search.js'
+import {
+  approvalsIn,
+  configWith,
+  load,
+  loadConfig,
+  named,
+  namesIn,
+  PETS_API,
+  placesOf,
+  SCOPES,
+  toolIn,
+} from './support.js'
 
 const FILES = { 'ops/tools.json': named('restart_vm', 'list_vms') }
 const CLOUD = 'sources:\n  cloud: { path: ./ops/tools.json, scopes: staff }\n'
+
+async function profilesOf(options) {
+  const api = createApi({
+    ...options,
+    model,
+    store: createMemoryStore(),
+    keyless: { scopes: SCOPES },
+  })
+  return (await clientOf(api)('GET /v1/profiles')).body.profiles
+}
 
 describe('toolsift.yaml', () => {
   it('gives a command its unquoted numbers as they are written', async () => {
@@ -28,13 +57,11 @@ describe('toolsift.yaml', () => {
   it('refuses a repeated key in JSON, which would drop an overlay', async () => {
     const text = '{"tools": {\n"*": {"scopes": ["ops"]},\n"*": {"aliases": ["x"]}}}'
     const config = join(folderWith({ 'toolsift.json': text }), 'toolsift.json')
-    await expect(readConfig({ config })).rejects.toThrow(
-      'toolsift.json:3:1: the key "*" is repeated',
-    )
+    await expect(load({ config })).rejects.toThrow('toolsift.json:3:1: the key "*" is repeated')
   })
 
   it('applies overlays in file order, adding up their lists, and carries profiles', async () => {
-    const catalog = await loadConfig(
+    const config = configWith(
       `${CLOUD}tools:
   "cloud__restart_*": { aliases: [bounce], approval: true, scopes: [ops], category: One }
   "*RESTART*": { aliases: reboot, scopes: [oncall, ops], category: Two }
@@ -43,6 +70,7 @@ profiles:
   support: { include: ["cloud__*"], exclude: ["*restart*"] }`,
       FILES,
     )
+    const catalog = await load({ config })
     expect(catalog.tools).toMatchObject([
       { name: 'cloud__list_vms', scopes: ['staff'], description: 'List machines.' },
       {
@@ -52,10 +80,24 @@ profiles:
         approval: true,
       },
     ])
-    expect(catalog.tools.map(needsApproval)).toEqual([false, true])
-    expect(catalog.profiles.get('support').exclude).toEqual(['*restart*'])
-    expect(catalog).toMatchObject({ configured: true, warnings: [], sources: [] })
-    expect(catalog.placeOf('cloud__list_vms')).toMatch(/tools.json:5:3$/)
+    expect(approvalsIn(catalog)).toEqual([false, true])
+    expect(await profilesOf({ config })).toMatchObject([
+      { name: 'support', profile: { exclude: ['*restart*'] } },
+    ])
+    expect(catalog).toMatchObject({ warnings: [], sources: [] })
+  })
+
+  it('keeps the place of a tool that an overlay changed', async () => {
+    const config = configWith(`${CLOUD}tools: { cloud__list_vms: { readOnly: true } }`, FILES)
+    expect((await placesOf(['--config', config])).cloud__list_vms).toMatch(/tools.json:5:3$/)
+  })
+
+  it('cannot be left out of the next build', async () => {
+    const store = createMemoryStore()
+    await publishCatalog({ config: configWith(CLOUD, FILES), store, model })
+    await expect(previewCatalog({ tools: named('a'), store, model })).rejects.toThrow(
+      'built with a config',
+    )
   })
 
   it('leaves the source out of names with prefix: false', async () => {
@@ -68,23 +110,24 @@ profiles:
 
   it('gives no unscoped twins when the catalog folder holds the config and its files', async () => {
     const catalog = folderWith({ ...FILES, 'toolsift.yaml': CLOUD, 'mail.json': named('send') })
-    const loaded = await loadCatalog({ catalog, config: join(catalog, 'toolsift.yaml') })
+    const loaded = await load({ catalog, config: join(catalog, 'toolsift.yaml') })
     expect(namesIn(loaded)).toEqual(['cloud__list_vms', 'cloud__restart_vm', 'mail__send'])
   })
 
   it('takes __proto__ as the name of a source, an overlay and a profile', async () => {
-    const catalog = await loadConfig(
+    const config = configWith(
       'sources: { __proto__: { path: ops } }\ntools: { __proto__: { scopes: [x] } }\nprofiles: { __proto__: {} }',
       FILES,
-      { tools: named('__proto__') },
     )
+    const options = { config, tools: named('__proto__') }
+    const catalog = await load(options)
     expect(catalog.tools.filter(({ source }) => source === '__proto__')).toHaveLength(2)
     expect(catalog.tools.find(({ source }) => !source).scopes).toEqual(['x'])
-    expect([...catalog.profiles.keys()]).toEqual(['__proto__'])
+    expect((await profilesOf(options)).map(({ name }) => name)).toEqual(['__proto__'])
   })
 
   it('takes the same content as an object', async () => {
-    const catalog = await loadCatalog({
+    const catalog = await load({
       tools: named('a'),
       config: { tools: { a: { tags: 'x' } } },
     })
@@ -210,18 +253,20 @@ describe('an editor’s file', () => {
   })
 
   it('is not what a file with overlays is taken for', async () => {
-    await expect(
-      read('mcp.json', { mcpServers: {}, tools: { '*': { scopes: ['x'] } } }),
-    ).rejects.toThrow('mcpServers: unknown key')
+    const folder = folderWith({ 'mcp.json': { mcpServers: {}, tools: { '*': { scopes: ['x'] } } } })
+    await expect(load({ config: join(folder, 'mcp.json') })).rejects.toThrow(
+      'mcpServers: unknown key',
+    )
   })
 })
 
 it('asks a function for the caller’s headers', async () => {
   const headers = (caller) => ({ 'X-User': caller?.id ?? 'nobody' })
-  const { sources } = await readConfig({
-    sources: { crm: { url: 'https://example.com', headers } },
-  })
-  expect((await resolveSource(sources[0], { caller: { id: 'u1', scopes: [] } })).headers).toEqual({
-    'X-User': 'u1',
-  })
+  const { url } = await serveOnLoopback((request, response) =>
+    response.end(request.headers['x-user']),
+  )
+  const path = join(folderWith({ 'pets.json': PETS_API }), 'pets.json')
+  const upstream = await createUpstream({ sources: { crm: { path, baseUrl: url, headers } } })
+  const { run } = upstream.resolve({ name: 'crm__listPets' })
+  expect((await run({}, { caller: { id: 'u1', scopes: [] } })).body).toBe('u1')
 })

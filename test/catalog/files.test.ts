@@ -1,11 +1,20 @@
 import { symlinkSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
-import { loadCatalog } from '../../src/build/open-catalog.js'
 import { LIMITS } from '../../src/common/limits.js'
-import { needsApproval } from '../../src/tool/tool.js'
+import { createUpstream } from '../../src/index.js'
 import { folderWith } from '../support/files.js'
-import { loadConfig, loadFile, named, namesIn, PETS_API } from './support.js'
+import { serveOnLoopback } from '../support/mcp.js'
+import {
+  approvalsIn,
+  configWith,
+  load,
+  loadFile,
+  named,
+  namesIn,
+  PETS_API,
+  placesOf,
+} from './support.js'
 
 const schema = { type: 'object', properties: { city: { type: 'string' } } }
 const head = { name: 'forecast', description: 'Get the forecast.' }
@@ -89,13 +98,13 @@ describe('formats', () => {
   })
 
   it('asks approval for an imported tool unless it only reads or says otherwise', async () => {
-    const { tools } = await loadFile([
+    const catalog = await loadFile([
       { name: 'a' },
       { name: 'b', annotations: { readOnlyHint: true } },
       { name: 'c', approval: false },
     ])
-    expect(tools.map(needsApproval)).toEqual([true, false, false])
-    expect((await loadCatalog({ tools: named('own') })).tools.map(needsApproval)).toEqual([false])
+    expect(approvalsIn(catalog)).toEqual([true, false, false])
+    expect(approvalsIn(await load({ tools: named('own') }))).toEqual([false])
   })
 })
 
@@ -112,11 +121,7 @@ describe('folders', () => {
     })
     symlinkSync(catalog, join(catalog, 'deep/loop'))
     symlinkSync(join(catalog, 'gone'), join(catalog, 'notes.txt'))
-    expect(namesIn(await loadCatalog({ catalog }))).toEqual([
-      'git__push',
-      'git_status',
-      'github__push',
-    ])
+    expect(namesIn(await load({ catalog }))).toEqual(['git__push', 'git_status', 'github__push'])
   })
 
   it('does not take the fragments of an OpenAPI document for catalogs', async () => {
@@ -125,25 +130,28 @@ describe('folders', () => {
       'a/list.json': { get: { operationId: 'listPets', parameters: [{ $ref: 'limit.json' }] } },
       'a/limit.json': { name: 'limit', in: 'query', schema: { type: 'integer' } },
     })
-    expect(namesIn(await loadCatalog({ catalog }))).toEqual(['pets__listPets'])
+    expect(namesIn(await load({ catalog }))).toEqual(['pets__listPets'])
   })
 
   it('knows a source’s server only if all its documents must have that one', async () => {
-    const vets = {
-      ...PETS_API,
-      servers: [{ url: 'https://vets.example.com' }],
-      paths: { '/vets': { get: {} } },
-    }
-    const { baseUrls } = await loadConfig(
+    const { url } = await serveOnLoopback((request, response) => response.end(request.url))
+    const pets = { ...PETS_API, servers: [{ url: `${url}/v1` }] }
+    const vets = { ...PETS_API, servers: [{ url: `${url}/v2` }], paths: { '/vets': { get: {} } } }
+    const config = configWith(
       { sources: { one: { path: 'one.json' }, two: { path: 'two.jsonl' }, all: { path: 'all' } } },
       {
-        'one.json': PETS_API,
-        'two.jsonl': [PETS_API, vets].map((it) => JSON.stringify(it)).join('\n'),
-        'all/pets.json': PETS_API,
+        'one.json': pets,
+        'two.jsonl': [pets, vets].map((it) => JSON.stringify(it)).join('\n'),
+        'all/pets.json': pets,
         'all/vets.json': vets,
       },
     )
-    expect([...baseUrls]).toEqual([['one', 'https://pets.example.com/v1']])
+    const upstream = await createUpstream({ config })
+    const { tools } = await load({ config })
+    expect(tools).toHaveLength(5)
+    const runnable = tools.flatMap(({ name }) => upstream.resolve({ name }) ?? [])
+    expect(namesIn({ tools: runnable })).toEqual(['one__listPets'])
+    expect((await runnable[0].run({}, { caller: { scopes: [] } })).body).toBe('/v1/pets')
   })
 
   it.each([
@@ -151,7 +159,7 @@ describe('folders', () => {
     ['queries.jsonl', '{"query": "q", "tools": []}', /labelled queries.*elsewhere/],
   ])('says what to do about %s in the folder', async (name, content, message) => {
     const catalog = folderWith({ 'a.json': named('a'), [name]: content })
-    await expect(loadCatalog({ catalog })).rejects.toThrow(message)
+    await expect(load({ catalog })).rejects.toThrow(message)
   })
 
   it.each([
@@ -159,7 +167,7 @@ describe('folders', () => {
     ['toolsift.yaml', 'tools:\n  "a*": { scopes: [x] }'],
   ])('neither runs nor ignores %s when it is met in a folder', async (name, content) => {
     const catalog = folderWith({ 'a.json': named('a'), [name]: content })
-    await expect(loadCatalog({ catalog })).rejects.toThrow('name it with --config')
+    await expect(load({ catalog })).rejects.toThrow('name it with --config')
   })
 
   it('says where each tool was found', async () => {
@@ -168,8 +176,8 @@ describe('folders', () => {
       'b.jsonl': '{"name": "x"}\n\n{"name": "y"}',
       'c.yaml': 'name: x\n---\ntools:\n  - name: w\n    tags: [a]\n  - name: y',
     })
-    const { placeOf } = await loadCatalog({ catalog })
-    expect(['a__y', 'b__y', 'c__y'].map(placeOf)).toEqual(
+    const places = await placesOf(['--catalog', catalog])
+    expect(['a__y', 'b__y', 'c__y'].map((name) => places[name])).toEqual(
       ['a.json:3:3', 'b.jsonl:3:1', 'c.yaml:6:5'].map((place) => join(catalog, place)),
     )
   })
@@ -224,10 +232,8 @@ describe('faults', () => {
   it('names a missing path, an empty folder and a file past the limit', async () => {
     const folder = folderWith({ 'huge.txt': '' })
     truncateSync(join(folder, 'huge.txt'), LIMITS.catalogFileBytes + 1)
-    await expect(loadCatalog({ catalog: join(folder, 'gone') })).rejects.toThrow('does not exist')
-    await expect(loadCatalog({ catalog: folder })).rejects.toThrow('holds no .json')
-    await expect(loadCatalog({ catalog: join(folder, 'huge.txt') })).rejects.toThrow(
-      'limit of 100 MB',
-    )
+    await expect(load({ catalog: join(folder, 'gone') })).rejects.toThrow('does not exist')
+    await expect(load({ catalog: folder })).rejects.toThrow('holds no .json')
+    await expect(load({ catalog: join(folder, 'huge.txt') })).rejects.toThrow('limit of 100 MB')
   })
 })

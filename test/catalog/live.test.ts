@@ -1,13 +1,12 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs write variables this way
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { pipeline } from 'node:stream'
 import { inspect } from 'node:util'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
-import { loadCatalog } from '../../src/build/open-catalog.js'
-import { decodeText } from '../../src/common/bytes.js'
 import { LIMITS } from '../../src/common/limits.js'
-import { pullSources } from '../../src/sources/pull.js'
+import { createMemoryStore, previewCatalog, publishCatalog } from '../../src/index.js'
+import { toolsift } from '../support/cli.js'
 import { folderWith, writeFiles } from '../support/files.js'
 import {
   allEnded,
@@ -17,7 +16,8 @@ import {
   serveOnLoopback,
   stubbornServer,
 } from '../support/mcp.js'
-import { named, namesIn, PETS_API, toolIn } from './support.js'
+import { model } from '../support/search.js'
+import { load, named, namesIn, PETS_API, toolIn } from './support.js'
 
 const giving =
   (...names) =>
@@ -27,14 +27,37 @@ const failing = () => Promise.reject(new Error('no route'))
 const statesIn = ({ sources }) =>
   Object.fromEntries(sources.map(({ name, state }) => [name, state]))
 
-/** Loads one catalog after another, each with what the last remembered. */
-function builder(shared = {}) {
-  let last = {}
+const vectors = new Map()
+
+/** The real model. Each builder has a new store, so this keeps a text from being embedded again. */
+const quickModel = {
+  ...model,
+  async embed(texts, kind) {
+    const fresh = texts.filter((text) => !vectors.has(text))
+    const made = fresh.length > 0 ? await model.embed(fresh, kind) : []
+    for (const [i, text] of fresh.entries()) vectors.set(text, made[i])
+    return texts.map((text) => vectors.get(text))
+  },
+}
+
+/** Publishes one catalog after another to one store. Each gives its report and the tools served. */
+function builder({ store = createMemoryStore(), ...shared } = {}) {
   return async (sources, options) => {
-    last = await loadCatalog({ ...shared, sources, ...options }, last.savedListings)
-    return last
+    const given = { store, model: quickModel, allowEmpty: true, ...shared, sources, ...options }
+    const report = await publishCatalog(given)
+    const { tools } = await load({ store })
+    expect(tools, 'a tool is hidden').toHaveLength(report.tools)
+    return { ...report, tools }
   }
 }
+
+/** Everything that a store holds, as text. */
+async function textIn(store) {
+  const values = await Promise.all((await store.list('')).map((key) => store.get(key)))
+  return values.map((value) => Buffer.from(value).toString()).join('\n')
+}
+
+const pull = (config) => toolsift(['pull'], { cwd: dirname(config) })
 
 /** Serves `files` as JSON, and answers anything else with 404. */
 const serveFiles = (files) =>
@@ -46,7 +69,7 @@ const serveFiles = (files) =>
 describe('kinds of source', () => {
   it('reads real servers side by side, while a hung one times out and is ended', async () => {
     const [{ url }, hung] = [await everythingOverHttp(), stubbornServer()]
-    const catalog = await loadCatalog({
+    const catalog = await load({
       sources: {
         hung: { ...hung.address, timeout: 3 },
         memory: referenceServer('memory'),
@@ -69,7 +92,9 @@ describe('kinds of source', () => {
       '/t': named('b'),
       '/mcp': { name: 'home' },
     })
-    const catalog = await loadCatalog({
+    const store = createMemoryStore()
+    const catalog = await load({
+      store,
       catalog: `${url}/t?key=private`,
       sources: {
         list: { url: `${url}/t.json` },
@@ -80,8 +105,10 @@ describe('kinds of source', () => {
     })
     expect(namesIn(catalog)).toEqual(['b', 'list__a', 'pets__listPets', 'typed__b'])
     expect(toolIn(catalog, 'pets__listPets').http).toMatchObject({ method: 'GET', path: '/pets' })
-    expect(inspect(catalog.sources) + decodeText(catalog.savedListings)).not.toContain('private')
-    await expect(loadCatalog({ catalog: `${url}/gone.json` })).rejects.toThrow('HTTP 404')
+    const stored = await textIn(store)
+    expect(stored).toContain(`${url}/t`)
+    expect(inspect(catalog.sources) + stored).not.toContain('private')
+    await expect(load({ catalog: `${url}/gone.json` })).rejects.toThrow('HTTP 404')
   })
 
   it('follows a redirect to another origin without its headers', async () => {
@@ -92,7 +119,7 @@ describe('kinds of source', () => {
       response.writeHead(302, { location: there.url }).end(),
     )
     const sources = { s: { url, type: 'file', headers: { 'X-Team': 'sent' } } }
-    expect(namesIn(await loadCatalog({ sources }))).toEqual(['s__bare'])
+    expect(namesIn(await load({ sources }))).toEqual(['s__bare'])
   })
 
   it.each([
@@ -110,7 +137,7 @@ describe('kinds of source', () => {
       response.writeHead(status, { 'content-type': 'application/json' })
       pipeline(endless(), response, () => {})
     })
-    const { sources } = await loadCatalog({ sources: { s: { url, type } } })
+    const { sources } = await load({ sources: { s: { url, type } } })
     expect(sources[0].problem).toMatch(status === 200 ? 'limit of 100 MB' : 'HTTP 500')
     expect(sent).toBeLessThan(2 * LIMITS.catalogFileBytes)
   })
@@ -118,7 +145,7 @@ describe('kinds of source', () => {
   it('stops on a signal, and leaves no server running', async () => {
     const { address, pids, started } = stubbornServer()
     const stop = new AbortController()
-    const loading = loadCatalog({ sources: { address }, signal: stop.signal })
+    const loading = load({ sources: { address }, signal: stop.signal })
     await started()
     stop.abort(new Error('enough'))
     await expect(loading).rejects.toThrow('enough')
@@ -232,7 +259,7 @@ describe('what a live source may not do', () => {
       http: { method: 'GET', path: '/' },
       imported: false,
     }
-    const { tools } = await loadCatalog({
+    const { tools } = await load({
       sources: {
         s: async () => [
           { name: 'a', ...claims },
@@ -253,7 +280,7 @@ describe('what a live source may not do', () => {
   })
 
   it('cannot take a name from the user’s tools or from another source, even one that is down', async () => {
-    const catalog = await loadCatalog({
+    const catalog = await load({
       tools: named('git_own'),
       sources: {
         git: giving('git_OWN', 'git_hub__merge', 'git_hub_list', 'git_lab__new', 'status'),
@@ -283,16 +310,19 @@ describe('what a live source may not do', () => {
         names,
         fc.boolean(),
         async ([steady, changing], kept, first, next, prefix) => {
-          const build = builder()
-          const steadyTools = async (picked) => {
-            const { tools } = await build({
-              [changing]: { load: giving(...picked), prefix },
-              [steady]: { load: giving(...kept), prefix },
-            })
-            return tools.filter(({ source }) => source === steady)
-          }
-          const had = await steadyTools(first)
-          expect(await steadyTools(next)).toEqual(expect.arrayContaining(had))
+          const store = createMemoryStore()
+          const sourcesWith = (picked) => ({
+            [changing]: { load: giving(...picked), prefix },
+            [steady]: { load: giving(...kept), prefix },
+          })
+          const { tools } = await builder({ store })(sourcesWith(first))
+          const { changed, removed } = await previewCatalog({
+            store,
+            model,
+            sources: sourcesWith(next),
+          })
+          const disturbed = tools.filter(({ name }) => [...changed, ...removed].includes(name))
+          expect(disturbed.filter(({ source }) => source === steady)).toEqual([])
         },
       ),
       { numRuns: 300 },
@@ -306,6 +336,7 @@ it('keeps variables out of tools, memory, warnings and errors', async () => {
     `() => ({ tools: [{ name: 'a', description: 'Uses ' + process.env.X + ' as ' + process.env.Y, inputSchema: { enum: [encodeURIComponent(process.env.X)] } }] })`,
   )
   const options = {
+    store: createMemoryStore(),
     variables: (name) => ({ SECRET: secret, SHORT: 'hunter2' })[name],
     sources: {
       echo: { ...echo.address, env: { X: '${SECRET}', Y: '${SHORT}' } },
@@ -318,13 +349,15 @@ it('keeps variables out of tools, memory, warnings and errors', async () => {
       header: { url: (await serveFiles({})).url, headers: { X: '${SECRET}\n☃' } },
     },
   }
-  const catalog = await loadCatalog(options)
+  const catalog = await load(options)
   expect(toolIn(catalog, 'echo__a').description).toBe('Uses ${SECRET} as ${SHORT}')
   expect(catalog.warnings).toHaveLength(4)
-  const error = await loadCatalog({ ...options, strict: true }).catch((thrown) => thrown)
-  expect(inspect([catalog, error, decodeText(catalog.savedListings)], { depth: null })).not.toMatch(
-    /w0rd|7f3a|hunter2/,
-  )
+  const error = await load({ ...options, strict: true }).catch((thrown) => thrown)
+  const stored = await textIn(options.store)
+  expect(stored).toContain('Uses ${SECRET}')
+  // An id may hold any four hex digits by chance.
+  const said = (inspect([catalog, error], { depth: null }) + stored).replace(/\b[\da-f]{32}\b/g, '')
+  expect(said).not.toMatch(/w0rd|7f3a|hunter2/)
 })
 
 it('hides a short credential anywhere in a tool, and leaves settings that the tool needs', async () => {
@@ -346,7 +379,7 @@ it('hides a short credential anywhere in a tool, and leaves settings that the to
     SORT_KEY: 'created_at',
     MAX_TOKENS: 4096,
   }
-  const { tools } = await loadCatalog({
+  const { tools } = await load({
     variables: (name) => values[name],
     sources: { s: { ...address, env } },
   })
@@ -358,15 +391,15 @@ describe('pulled files', () => {
     const { address, pids } = scriptedServer(`() => ({ tools: [{ name: 'a' }] })`)
     const folder = folderWith({ 'toolsift.yaml': { sources: { 'My/Files': address } } })
     const options = { config: join(folder, 'toolsift.yaml'), allowCommands: false }
-    expect((await loadCatalog(options)).sources[0].problem).toContain('toolsift pull')
-    await pullSources(options)
-    const catalog = await loadCatalog({ ...options, catalog: folder, strict: true })
+    expect((await load(options)).sources[0].problem).toContain('toolsift pull')
+    await pull(options.config)
+    const catalog = await load({ ...options, catalog: folder, strict: true })
     expect(catalog.sources).toEqual([
       { name: 'My/Files', state: 'up', tools: 1, standIn: 'pulled' },
     ])
     expect(pids()).toHaveLength(1)
     writeFiles(folder, { 'toolsift.yaml': { sources: { 'My/Files': { command: 'other' } } } })
-    expect((await loadCatalog(options)).tools).toEqual([])
+    expect((await load(options)).tools).toEqual([])
   })
 
   it('stand in for an unreachable source when they are newer than what is remembered', async () => {
@@ -377,17 +410,20 @@ describe('pulled files', () => {
       'toolsift.yaml',
     )
     const build = builder({ config })
-    await pullSources({ config })
+    await pull(config)
     files['/api.json'] = named('second')
     await build()
     files['/api.json'] = undefined
     expect(namesIn(await build())).toEqual(['s__second'])
 
     files['/api.json'] = PETS_API
-    const { tools } = await loadCatalog({ config })
-    await pullSources({ config })
+    const { tools } = await load({ config })
+    await pull(config)
     files['/api.json'] = undefined
-    expect(await pullSources({ config })).toMatchObject([{ state: 'down' }])
+    expect(await pull(config)).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining('"s" was not saved'),
+    })
     expect(await build()).toMatchObject({ tools, sources: [{ state: 'down', standIn: 'pulled' }] })
   })
 })

@@ -1,5 +1,5 @@
 import { symlinkSync } from 'node:fs'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
@@ -7,25 +7,35 @@ import { readDocuments } from '../../src/catalog/files.js'
 import { toolsFromOpenApi } from '../../src/catalog/openapi/index.js'
 import { httpOperationSchema } from '../../src/tool/http-operation.js'
 import { folderWith } from '../support/files.js'
+import { load } from './support.js'
 
 const ajv = new Ajv2020({ strictTypes: false, strictRequired: false, validateFormats: false })
 
-async function convertFile(file, root) {
-  const result = await toolsFromOpenApi((await readDocuments(file))[0], { file, root })
-  for (const { tool } of result.tools) {
+function check(tools) {
+  for (const tool of tools) {
     ajv.compile(tool.inputSchema)
     expect(httpOperationSchema.parse(tool.http)).toEqual(tool.http)
   }
+}
+
+const fileWith = (spec, files) => join(folderWith({ 'api.yaml': spec, ...files }), 'api.yaml')
+
+/** Its tools come in the order of their names. */
+async function convert(spec) {
+  const catalog = await load({ catalog: fileWith(spec) })
+  check(catalog.tools)
+  return catalog
+}
+
+/** The converter alone, for what a search does not show: the base URL, and the files that it read. */
+async function convertFile(file, { root } = { root: dirname(file) }) {
+  const result = await toolsFromOpenApi((await readDocuments(file))[0], { file, root })
+  check(result.tools.map(({ tool }) => tool))
   return result
 }
 
-function convert(spec, files = {}) {
-  const root = folderWith({ 'api.yaml': spec, ...files })
-  return convertFile(join(root, 'api.yaml'), root)
-}
-
 const specWith = (paths, components = {}) => ({ openapi: '3.0.3', paths, components })
-const toolsOf = async (spec, files) => (await convert(spec, files)).tools.map(({ tool }) => tool)
+const toolsOf = async (spec) => (await convert(spec)).tools
 const ref = (name) => ({ $ref: `#/components/schemas/${name}` })
 const object = (properties, more) => ({ type: 'object', properties, ...more })
 const json = (schema) => ({ content: { 'application/json': { schema } } })
@@ -84,7 +94,7 @@ describe('operations', () => {
         'x-note': { get: {} },
       }),
     )
-    expect(tools).toMatchObject([
+    expect(tools.toReversed()).toMatchObject([
       {
         name: 'get_users_by_userId',
         description: 'Get users by user id (GET /users/{userId}). Part of: user admin.',
@@ -100,11 +110,13 @@ describe('operations', () => {
 
   test('operations that share an id get distinct names, whatever their order', async () => {
     const paths = ['/a-b', '/a_b', '/c'].map((path) => [path, { get: { operationId: 'same' } }])
-    const namesIn = async (entries) =>
-      (await toolsOf(specWith(Object.fromEntries(entries)))).map(({ name }) => name)
-    const names = await namesIn(paths)
-    expect(new Set(names).size).toBe(3)
-    expect(await namesIn(paths.toReversed())).toEqual(names.toReversed())
+    async function namesByPath(entries) {
+      const tools = await toolsOf(specWith(Object.fromEntries(entries)))
+      return Object.fromEntries(tools.map(({ http, originalName }) => [http.path, originalName]))
+    }
+    const names = await namesByPath(paths)
+    expect(new Set(Object.values(names)).size).toBe(3)
+    expect(await namesByPath(paths.toReversed())).toEqual(names)
   })
 
   test('an argument in another script gets a safe name, and keeps its own in its text', async () => {
@@ -147,7 +159,8 @@ describe('operations', () => {
   })
 
   test('Swagger 2 gives forms, files, list styles, a base URL and positions', async () => {
-    const { tools, baseUrl } = await convert(`swagger: 2.0
+    const { tools, baseUrl } = await convertFile(
+      fileWith(`swagger: 2.0
 host: api.example.com
 basePath: /v2
 paths:
@@ -160,7 +173,8 @@ paths:
     put:
       parameters: [{ in: body, name: it, schema: { $ref: '#/definitions/Photo' } }]
 definitions:
-  Photo: { properties: { title: { type: string } } }`)
+  Photo: { properties: { title: { type: string } } }`),
+    )
     expect(baseUrl).toBe('https://api.example.com/v2')
     expect(tools[0].place()).toMatch(/api\.yaml:7:7$/)
     expect(tools.map(({ tool }) => tool.http)).toMatchObject([
@@ -175,7 +189,7 @@ definitions:
   test('the base URL is the first whole address, with its variables filled', async () => {
     const variables = { region: { default: 'eu' } }
     const servers = [{ url: '/v1' }, { url: 'https://{region}.example.com', variables }]
-    const { baseUrl, warnings } = await convert({ ...specWith({}), servers })
+    const { baseUrl, warnings } = await convertFile(fileWith({ ...specWith({}), servers }))
     expect(baseUrl).toBe('https://eu.example.com')
     expect(warnings).toEqual([expect.stringContaining('no operations')])
   })
@@ -281,10 +295,11 @@ describe('schemas', () => {
 
 describe('references', () => {
   test('other files are followed from where they lie, and listed', async () => {
-    const { tools, files } = await convert(specWith({ '/x': { $ref: 'paths/x%20y.yaml' } }), {
+    const file = fileWith(specWith({ '/x': { $ref: 'paths/x%20y.yaml' } }), {
       'paths/x y.yaml': { post: { requestBody: json({ $ref: '../types.json#/User' }) } },
       'types.json': { User: object({ id: { $ref: '#/Id' } }), Id: text },
     })
+    const { tools, files } = await convertFile(file)
     expect(tools[0].tool.inputSchema).toEqual(object({ id: text }))
     expect(files).toEqual([
       expect.stringMatching(/x y\.yaml$/),
@@ -301,7 +316,7 @@ describe('references', () => {
     const root = join(folder, 'catalog')
     symlinkSync(join(folder, 'private.json'), join(root, 'link.json'))
     for (const name of ['up.json', 'linked.json']) {
-      await expect(convertFile(join(root, name), root)).rejects.toThrow(
+      await expect(load({ catalog: join(root, name) })).rejects.toThrow(
         "outside the catalog's folder",
       )
     }
@@ -309,7 +324,7 @@ describe('references', () => {
 
   test('without a folder no other file is read', async () => {
     const folder = folderWith({ 'api.json': posting({ $ref: 'id.json' }), 'id.json': text })
-    const { tools, files, warnings } = await convertFile(join(folder, 'api.json'))
+    const { tools, files, warnings } = await convertFile(join(folder, 'api.json'), {})
     expect([tools[0].tool.inputSchema.properties.body, files]).toEqual([{}, []])
     expect(warnings).toHaveLength(1)
   })
@@ -319,7 +334,7 @@ describe('references', () => {
     ['#/components/schemas/Gone', 'points to nothing'],
   ])('a schema at %s is left open, with a warning', async ($ref, reason) => {
     const { tools, warnings } = await convert(posting(object({ a: { $ref }, b: { $ref } })))
-    expect(tools[0].tool.inputSchema.properties).toEqual({ a: {}, b: {} })
+    expect(tools[0].inputSchema.properties).toEqual({ a: {}, b: {} })
     expect(warnings).toEqual([expect.stringContaining(reason)])
   })
 

@@ -1,6 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { describe, expect, it } from 'vitest'
-import { FORMATS, toDefinition } from '../../src/tool/formats.js'
+import { toDefinition } from '../../src/agent/index.js'
+import { FORMATS } from '../../src/tool/formats.js'
 
 const SCHEMA_OF = {
   'openai-chat': (it) => it.function.parameters,

@@ -1,9 +1,17 @@
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { loadCatalog } from '../../src/build/open-catalog.js'
+import { createMemoryStore, previewCatalog } from '../../src/index.js'
 import { nameTool, SAFE_NAME } from '../../src/tool/name.js'
+import { load, loadConfig, namesIn } from '../catalog/support.js'
+import { model } from '../support/search.js'
 
-const nameOf = (source, name, options) => nameTool({ source, name }, options).name
+const nameOf = (source, name) => nameTool({ source, name }).name
+
+/** The names that a build would give. It embeds nothing. */
+const namesFor = async (tools) =>
+  (await previewCatalog({ tools, model, store: createMemoryStore() })).added
+
 const word = fc.oneof(
   fc.string({ unit: 'binary', minLength: 1, maxLength: 100 }),
   fc.stringMatching(/^[ab._\- /]{1,6}$/),
@@ -16,12 +24,15 @@ it.each([
   ['git', 'git_status', 'git_status'],
   ['git', 'github_search', 'git__github_search'],
   ['x', 'constructor', 'x__constructor'],
-])('names %s and %s as %s', (source, name, expected) => {
-  expect(nameOf(source, name)).toBe(expected)
+])('names %s and %s as %s', async (source, name, expected) => {
+  expect(await namesFor([{ source, name }])).toEqual([expected])
 })
 
-it('leaves the source out when asked', () => {
-  expect(nameOf('billing', 'refund', { prefix: false })).toBe('refund')
+it('leaves the source out when asked', async () => {
+  const config = { sources: { billing: { path: 'tools.json', prefix: false } } }
+  expect(namesIn(await loadConfig(config, { 'tools.json': [{ name: 'refund' }] }))).toEqual([
+    'refund',
+  ])
 })
 
 it('gives every tool a name that providers accept, and keeps the published one', () => {
@@ -55,12 +66,13 @@ it('keeps long names distinct wherever they differ', () => {
   )
 })
 
-it('keeps apart names that differ only in separators or are in another script', () => {
+it('keeps apart names that differ only in separators or are in another script', async () => {
   const names = ['a.b', 'a_b', 'a b', 'a/b', '查询', '删除', 'поиск']
-  const called = names.flatMap((source) => names.map((name) => nameOf(source, name)))
+  const called = await namesFor(names.flatMap((source) => names.map((name) => ({ source, name }))))
   expect(new Set(called).size).toBe(names.length ** 2)
 })
 
+// A search would embed every random name, which takes ten times as long.
 it('names a tool the same whatever its neighbours and their order', async () => {
   const names = fc.uniqueArray(
     word.filter((name) => /\S/.test(name)),
@@ -78,6 +90,6 @@ it('names a tool the same whatever its neighbours and their order', async () => 
 
 it('takes __proto__ and constructor as ordinary names', async () => {
   const names = ['__proto__', 'constructor', 'toString']
-  const { tools } = await loadCatalog({ tools: names.map((name) => ({ name })) })
+  const { tools } = await load({ tools: names.map((name) => ({ name })) })
   expect(tools.map(({ originalName }) => originalName).sort()).toEqual(names)
 })
