@@ -1,7 +1,7 @@
 import { trace } from '@opentelemetry/api'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
+import { createToolbox, ToolError } from '../../src/agent/index.js'
 import { createCallPath } from '../../src/call/call-path.js'
-import { ToolError, toText } from '../../src/call/outcome.js'
 
 const inputSchema = {
   type: 'object',
@@ -17,18 +17,28 @@ function pathTo(overrides = {}, options = {}) {
     runs.push(input)
     return 'paid'
   }
-  const tool = { name: 'pay', originalName: 'pay', description: 'Pay.', inputSchema, run }
-  const path = createCallPath({
-    find: (name) => (name === 'pay' ? { ...tool, ...overrides } : undefined),
-    serialise: (result) => toText(result),
-    services: {},
+  const tool = { name: 'pay', description: 'Pay.', inputSchema, run, ...overrides }
+  const toolbox = createToolbox({
+    tools: [tool],
     onError: (error) => logged.push(error),
     ...options,
   })
-  const pay = (args = { to: 'ann' }, callOptions = {}, id = 'c1') =>
-    path.call({ id, name: 'pay', arguments: args }, callOptions)
-  return { path, pay, runs, logged }
+  /** Gives the answer, or the request for approval. */
+  async function ask(call, runOptions) {
+    const { answers, pending } = await (await toolbox).run([call], runOptions)
+    if (pending.length > 0) return { status: 'pending', request: pending[0] }
+    const [{ text, failure }] = answers
+    return failure
+      ? { status: 'failed', code: failure, message: text }
+      : { status: 'done', output: text }
+  }
+  const pay = (args = { to: 'ann' }, runOptions = {}, id = 'c1') =>
+    ask({ id, name: 'pay', arguments: args }, runOptions)
+  return { ask, pay, runs, logged }
 }
+
+const textOf = async (result, options) =>
+  (await pathTo({ run: () => result }, options).pay()).output
 
 const throwing = (error) => () => {
   throw error
@@ -82,16 +92,21 @@ describe('results', () => {
     [undefined, 'The tool ran, and returned nothing.'],
     [null, 'The tool ran, and returned nothing.'],
     [' ', 'The tool ran, and returned nothing.'],
-  ])('become text (%#)', (result, text) => expect(toText(result)).toBe(text))
+  ])('become text (%#)', async (result, text) => expect(await textOf(result)).toBe(text))
 
-  it('are cut with a notice, between characters', () => {
-    expect(toText('😀'.repeat(10), 5)).toMatch(/^😀😀\n\n\[Cut: .* first 4 of 20 /)
+  it('are cut with a notice, between characters', async () => {
+    expect(await textOf('😀'.repeat(10), { maxResultCharacters: 5 })).toMatch(
+      /^😀😀\n\n\[Cut: .* first 4 of 20 /,
+    )
   })
 
   it('pass through whole when the caller serialises so', async () => {
     const result = { isError: true, content: [{ type: 'image', data: 'A'.repeat(100_000) }] }
-    const { pay } = pathTo({ run: () => result }, { serialise: (whole) => whole })
-    expect((await pay()).output).toBe(result)
+    const path = createCallPath({
+      find: (name) => ({ name, inputSchema: {}, run: () => result }),
+      serialise: (whole) => whole,
+    })
+    expect((await path.call({ id: 'c1', name: 'pay' })).output).toBe(result)
   })
 })
 
@@ -112,7 +127,7 @@ describe('failures', () => {
   })
 
   it('refuse a tool that is not found', async () => {
-    expect((await pathTo().path.call({ id: '1', name: 'other' })).code).toBe('unavailable')
+    expect((await pathTo().ask({ id: '1', name: 'other' })).code).toBe('unavailable')
   })
 
   it('end a run that outlasts its time, and abort its signal', async () => {

@@ -1,11 +1,34 @@
 import { once } from 'node:events'
 import { createServer } from 'node:http'
+import { join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { inspect } from 'node:util'
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
+import { createUpstream } from '../../src/index.js'
 import { callHttpOperation } from '../../src/sources/http/call.js'
+import { folderWith } from '../support/files.js'
+
+/** Gives a function that runs the one operation of an OpenAPI document, through an upstream. */
+async function runnerOf({ method, path, ...operation }, { variables, ...settings }) {
+  const paths = { [path]: { [method]: { operationId: 'it', ...operation } } }
+  const file = join(folderWith({ 'api.json': { openapi: '3.0.3', paths } }), 'api.json')
+  const upstream = await createUpstream({
+    sources: { api: { path: file, ...settings } },
+    variables,
+  })
+  const { run } = upstream.resolve({ name: 'api__it' })
+  return (args, signal) => run(args, { caller: { scopes: [] }, signal })
+}
+
+/** How an error starts when the fault is the API's, and not the call's. */
+const SOURCE_FAILED = 'The source "api" failed: '
+
+function expectBadArgument(error, name) {
+  expect(error).toMatchObject({ name: 'ToolError', message: expect.stringContaining(`"${name}"`) })
+  expect(error.message).not.toContain(SOURCE_FAILED)
+}
 
 /** A loopback API that records what it is sent. */
 async function api(answer = (_request, response) => response.end()) {
@@ -19,8 +42,8 @@ async function api(answer = (_request, response) => response.end()) {
   const stop = () => server.close().closeAllConnections()
   onTestFinished(stop)
   const origin = `http://127.0.0.1:${server.address().port}`
-  const call = (operation, args = {}, options = {}) =>
-    callHttpOperation(operation, args, { baseUrl: `${origin}/v1`, ...options })
+  const call = async (operation, args = {}, { signal, ...settings } = {}) =>
+    (await runnerOf(operation, { baseUrl: `${origin}/v1`, ...settings }))(args, signal)
   const sent = async (...given) => {
     await call(...given)
     return seen.at(-1)
@@ -28,12 +51,13 @@ async function api(answer = (_request, response) => response.end()) {
   return { origin, seen, call, sent, stop }
 }
 
-const get = (path, ...places) => ({ method: 'GET', path, arguments: places })
-const post = (contentType, ...places) => ({
-  method: 'POST',
+const get = (path, ...parameters) => ({ method: 'get', path, parameters })
+const post = (type, properties) => ({
+  method: 'post',
   path: '/x',
-  arguments: places,
-  contentType,
+  requestBody: {
+    content: { [type]: { schema: properties ? { type: 'object', properties } : {} } },
+  },
 })
 const byId = get('/users/{id}/keys', { in: 'path', name: 'id' })
 const answering = (type, body) =>
@@ -43,17 +67,15 @@ describe('arguments', () => {
   test('each goes to its own place, and one that is not listed goes nowhere', async () => {
     const { sent } = await api()
     const operation = {
-      ...post(
-        'application/json',
+      ...post('application/json', { id: {}, note: {} }),
+      parameters: [
         { in: 'path', name: 'id' },
-        { in: 'query', name: 'id', argument: 'query_id' },
+        { in: 'query', name: 'id' },
         { in: 'query', name: 'constructor' },
         { in: 'query', name: 'page' },
         { in: 'header', name: 'If-Match' },
         { in: 'cookie', name: 'theme' },
-        { in: 'field', name: 'id', argument: 'body_id' },
-        { in: 'field', name: 'note' },
-      ),
+      ],
       path: '/users/{id}',
     }
     const args = { id: 1, query_id: 'a&b=c', 'If-Match': 'v3', theme: 'a; b=c', body_id: 3 }
@@ -85,7 +107,7 @@ describe('arguments', () => {
     ['query', { style: 'spaceDelimited' }, [1, 2], '/?v=1%202'],
     ['query', { style: 'pipeDelimited' }, [1, 2], '/?v=1%7C2'],
     ['query', { style: 'deepObject' }, { a: { b: [7] } }, '/?v%5Ba%5D%5Bb%5D%5B0%5D=7'],
-    ['query', { style: 'json' }, { a: 1 }, '/?v=%7B%22a%22%3A1%7D'],
+    ['query', { content: { 'application/json': {} } }, { a: 1 }, '/?v=%7B%22a%22%3A1%7D'],
   ])('in a %s with %j, %j is written %s', async (place, style, v, expected) => {
     const { sent } = await api()
     const operation = get(place === 'path' ? '/{v}' : '/', { in: place, name: 'v', ...style })
@@ -107,24 +129,20 @@ describe('arguments', () => {
     null,
   ])('the path value %j is refused before anything is sent', async (id) => {
     const { call, seen } = await api()
-    await expect(call(byId, { id })).rejects.toMatchObject({
-      code: 'invalid_request',
-      message: expect.stringContaining('"id"'),
-    })
+    expectBadArgument(await call(byId, { id }).catch((error) => error), 'id')
     expect(seen).toEqual([])
   })
 
   test('any other path value arrives as exactly one segment', async () => {
-    const { sent } = await api()
+    const { origin, seen } = await api()
+    const run = await runnerOf(byId, { baseUrl: `${origin}/v1` })
     const piece = fc.constantFrom(...'/\\.?#@:%;a é\n', '..', '%2e', '%2F', '{id}', '$&')
     let arrived = 0
     const property = fc.asyncProperty(fc.string({ unit: piece }), async (id) => {
-      const request = await sent(byId, { id }).catch((error) => {
-        expect(error.code).toBe('invalid_request')
-      })
-      if (!request) return
+      const reply = await run({ id }).catch((error) => expectBadArgument(error, 'id'))
+      if (!reply) return
       arrived++
-      expect(request.url.split('/').map(decodeURIComponent)).toEqual([
+      expect(seen.at(-1).url.split('/').map(decodeURIComponent)).toEqual([
         '',
         'v1',
         'users',
@@ -150,16 +168,20 @@ describe('arguments', () => {
   })
 
   test('nothing that is configured can be replaced, nor the host or method', async () => {
-    const { sent, origin } = await api()
+    const { seen, origin } = await api()
     const names = ['x-tenant', 'Host', 'X-HTTP-Method-Override']
-    const operation = get(
-      '/',
-      ...names.map((name) => ({ in: 'header', name })),
-      { in: 'cookie', name: 'session' },
-      { in: 'query', name: 'filter' },
-    )
+    // No document can give a tool the reserved headers, so this operation is written by hand.
+    const operation = {
+      method: 'GET',
+      path: '/',
+      arguments: [
+        ...names.map((name) => ({ in: 'header', name })),
+        { in: 'cookie', name: 'session' },
+        { in: 'query', name: 'filter' },
+      ],
+    }
     const args = Object.fromEntries([...names, 'session'].map((name) => [name, 'theirs']))
-    const request = await sent(
+    await callHttpOperation(
       operation,
       { ...args, filter: { KEY: 'theirs', size: 2 } },
       {
@@ -167,6 +189,7 @@ describe('arguments', () => {
         headers: { 'X-Tenant': 'ours', Cookie: 'session=ours' },
       },
     )
+    const [request] = seen
     expect(request.url).toBe('/v1/?key=ours&size=2')
     expect(request.headers).toMatchObject({ 'x-tenant': 'ours', cookie: 'session=ours' })
     expect(JSON.stringify(request.headers)).not.toContain('theirs')
@@ -180,7 +203,7 @@ describe('arguments', () => {
 })
 
 describe('bodies', () => {
-  const fields = ['text', 'tags', 'meta'].map((name) => ({ in: 'field', name }))
+  const fields = { text: {}, tags: {}, meta: {} }
   const args = { text: 'a+b & é', tags: ['x', 'y'], meta: { n: 1 } }
   const entries = [
     ['text', 'a+b & é'],
@@ -191,16 +214,15 @@ describe('bodies', () => {
 
   test('a form repeats a list and writes an object as JSON', async () => {
     const { sent } = await api()
-    const { body } = await sent(post('application/x-www-form-urlencoded', ...fields), args)
+    const { body } = await sent(post('application/x-www-form-urlencoded', fields), args)
     expect([...new URLSearchParams(String(body))]).toEqual(entries)
   })
 
   test('a multipart body carries fields and files', async () => {
     const { sent } = await api()
-    const operation = post('multipart/form-data', ...fields, {
-      in: 'field',
-      name: 'files',
-      file: true,
+    const operation = post('multipart/form-data', {
+      ...fields,
+      files: { type: 'array', items: { type: 'string', format: 'binary' } },
     })
     const files = ['plain', 'data:image/png;base64,AP8=']
     const configured = { headers: { 'Content-Type': 'application/json' } }
@@ -219,7 +241,7 @@ describe('bodies', () => {
     ['application/json', undefined, ''],
   ])('a whole %s body of %j is sent as %j', async (type, body, expected) => {
     const { sent } = await api()
-    const request = await sent(post(type, { in: 'body', name: 'body' }), { body })
+    const request = await sent(post(type), { body })
     expect(String(request.body)).toBe(expected)
   })
 })
@@ -252,7 +274,7 @@ describe('replies', () => {
     const { sent } = await api(({ url }, response) =>
       url === '/v1/x' ? response.writeHead(status, { location: 'y' }).end() : response.end(),
     )
-    const request = await sent(post('application/json', { in: 'body', name: 'body' }), { body: 1 })
+    const request = await sent(post('application/json'), { body: 1 })
     expect([request.url, request.method, String(request.body)]).toEqual(['/v1/y', method, body])
   })
 
@@ -284,11 +306,11 @@ describe('secrets', () => {
     stop()
     for (const options of [
       { baseUrl: `${origin}/s3cret?key=s3cret` },
-      { baseUrl: 's3cret' },
+      { baseUrl: `\${URL}`, variables: () => 's3cret' },
       { headers: { Authorization: 's3cret\nx' } },
     ]) {
       const error = await call(get('/'), {}, options).catch((thrown) => thrown)
-      expect(error.code).toBe('upstream_failed')
+      expect(error.message).toContain(SOURCE_FAILED)
       expect(inspect(error)).not.toMatch(/s3cret|127\.0\.0\.1/)
     }
   })
