@@ -1,18 +1,28 @@
 import { afterEach, describe, expect, it, vi } from 'vitest'
-import { createMemoryStore, previewCatalog, publishCatalog } from '../../src/index.js'
-import { listSnapshots, rollback } from '../../src/state/pointers.js'
-import { HOUR } from '../support/api.js'
+import {
+  createApi,
+  createKey,
+  createMemoryStore,
+  previewCatalog,
+  publishCatalog,
+} from '../../src/index.js'
+import { clientOf, HOUR } from '../support/api.js'
 import { model, OFFICE_TOOLS, tool } from '../support/search.js'
 
 afterEach(() => vi.useRealTimers())
 
 function setUp() {
   const store = createMemoryStore()
+  async function asAdmin(route, body) {
+    const { key } = await createKey(store, { role: 'admin' })
+    return (await clientOf(createApi({ store, model }), key)(route, body)).body
+  }
   return {
     store,
+    rollback: (request = {}) => asAdmin('POST /v1/snapshots/rollback', request),
     publish: (tools, options) => publishCatalog({ tools, store, model, ...options }),
     current: async () =>
-      (await listSnapshots(store, model.id)).snapshots.find((it) => it.current)?.id,
+      (await asAdmin('GET /v1/snapshots')).snapshots.find((it) => it.current)?.id,
   }
 }
 
@@ -120,54 +130,54 @@ it('previews a change with each profile’s gains and losses, and writes nothing
 
 describe('rollback', () => {
   it('steps back one snapshot at a time, or to the one named', async () => {
-    const { publish, store, current } = setUp()
+    const { publish, rollback, current } = setUp()
     const ids = []
     for (const text of ['One.', 'Two.', 'Three.'])
       ids.push((await publish([tool('job', text)])).snapshot)
     for (const id of [ids[1], ids[0]]) {
-      await rollback(store, model.id)
+      await rollback()
       expect(await current()).toBe(id)
     }
-    await expect(rollback(store, model.id)).rejects.toThrow('No earlier snapshot')
-    await rollback(store, model.id, { to: ids[2].slice(0, 8) })
+    expect((await rollback()).error.message).toContain('No earlier snapshot')
+    await rollback({ to: ids[2].slice(0, 8) })
     expect(await current()).toBe(ids[2])
   })
 
   it('shows the access that it would widen, and waits for consent', async () => {
-    const { publish, store, current } = setUp()
+    const { publish, rollback, current } = setUp()
     const open = await publish([tool('job')])
     const guarded = await publish([tool('job', '', { scopes: ['ops'] })])
-    expect(await rollback(store, model.id)).toMatchObject({
+    expect(await rollback()).toMatchObject({
       applied: false,
       access: { widened: [{ tool: 'job' }] },
     })
     expect(await current()).toBe(guarded.snapshot)
-    await rollback(store, model.id, { allowWider: true })
+    await rollback({ allowWider: true })
     expect(await current()).toBe(open.snapshot)
   })
 
   it('never returns to a snapshot that was rolled back from', async () => {
-    const { publish, store, current } = setUp()
+    const { publish, rollback, current } = setUp()
     const good = await publish([tool('job', 'Good.')])
     await publish([tool('job', 'Bad.')])
-    await rollback(store, model.id)
+    await rollback()
     await publish([tool('job', 'Fixed.')])
-    await rollback(store, model.id)
+    await rollback()
     expect(await current()).toBe(good.snapshot)
   })
 
   it('waits for consent when a guarded tool would come back open under its old name', async () => {
-    const { publish, store } = setUp()
+    const { publish, rollback } = setUp()
     await publish([tool('drop_db')])
     await publish([tool('drop_database', '', { scopes: ['admin'] })])
-    expect((await rollback(store, model.id)).applied).toBe(false)
+    expect((await rollback()).applied).toBe(false)
   })
 
   it('refuses a snapshot that is damaged', async () => {
-    const { publish, store } = setUp()
+    const { publish, rollback, store } = setUp()
     const { snapshot } = await publish([tool('job')])
     await publish([tool('job', 'Two.')])
     await store.remove(`snapshots/${snapshot}/0`)
-    await expect(rollback(store, model.id)).rejects.toThrow('damaged')
+    expect((await rollback()).error.message).toContain('damaged')
   })
 })

@@ -1,7 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, it } from 'vitest'
 import { createUpstashStore, publishCatalog, revokeKey } from '../../src/index.js'
 import { publishUpload } from '../../src/publish.js'
-import { rollback } from '../../src/state/pointers.js'
 import { clientOf, deployment, HOUR, SECOND } from '../support/api.js'
 import { describeWith } from '../support/optional.js'
 import { startUpstash } from '../support/redis.js'
@@ -220,11 +219,12 @@ describeWith('redis-server', 'a deployment over Redis', () => {
   })
 
   it('lets no scheduled build undo a rollback or a person’s build, until the next upload', async () => {
-    const { store, publish, upload, served, cold, first } = await warm()
+    const { publish, upload, served, cold, first, keyFor } = await warm()
+    const admin = await keyFor({ role: 'admin' })
     const tick = () => new Promise((resolve) => setTimeout(() => resolve(new Date()), 5))
     const uploadedAt = await tick()
     await upload(edition('bad'), uploadedAt)
-    await rollback(store, model.id)
+    await admin('POST /v1/snapshots/rollback', {})
     expect(await upload(edition('bad'), uploadedAt)).toMatchObject({ held: true })
     expect((await served()).snapshot).toBe(first.snapshot)
 

@@ -1,43 +1,68 @@
+import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { createApi, createMemoryStore } from '../../src/index.js'
 import { lintTools } from '../../src/quality/lint.js'
-import { nameTool } from '../../src/tool/name.js'
+import { clientOf } from '../support/api.js'
+import { folderWith } from '../support/files.js'
+import { model } from '../support/search.js'
 
-const tool = (name, more = {}) =>
-  nameTool({ name, description: `Does ${name}.`, inputSchema: { type: 'object' }, ...more })
-const found = (tools, options) =>
-  lintTools(tools, options).map(({ severity, rule, tool }) => `${severity} ${rule} ${tool}`)
+const store = createMemoryStore()
+
+async function lint(tools, options) {
+  const api = createApi({ tools, store, model, keyless: { scopes: [] }, ...options })
+  return (await clientOf(api)('GET /v1/lint')).body.findings
+}
+
+const tool = (name, more = {}) => ({
+  name,
+  description: `Does ${name}.`,
+  inputSchema: { type: 'object' },
+  ...more,
+})
+const inBrief = ({ severity, rule, tool }) => `${severity} ${rule} ${tool}`
+const found = async (tools, options) => (await lint(tools, options)).map(inBrief)
 const taking = (properties, more) =>
   tool('t', { inputSchema: { type: 'object', properties, ...more } })
 
 describe('descriptions', () => {
   test.each(['', ' \n', 'TODO', 'No description.'])(
     '%j counts as empty, and not as a twin',
-    (description) => {
-      expect(found([tool('a', { description }), tool('b', { description })])).toEqual([
+    async (description) => {
+      expect(await found([tool('a', { description }), tool('b', { description })])).toEqual([
         'advice empty-description a',
         'advice empty-description b',
       ])
     },
   )
 
-  test('one that was made from an operation’s path counts as empty', () => {
-    const http = { method: 'GET', path: '/bans' }
-    const tools = [tool('a', { description: 'List bans (GET /bans).', http }), tool('b', { http })]
-    expect(found(tools)).toEqual(['advice empty-description a'])
+  test('one that was made from an operation’s path counts as empty', async () => {
+    const get = { operationId: 'a', description: 'List bans (GET /bans).' }
+    const post = { operationId: 'b', description: 'Does b.' }
+    const folder = folderWith({
+      'api.json': { openapi: '3.0.3', paths: { '/bans': { get, post } } },
+    })
+    expect(await found(undefined, { catalog: join(folder, 'api.json') })).toEqual([
+      'advice empty-description a',
+    ])
   })
 
-  test('twins are one finding, whatever their case and punctuation', () => {
+  test('twins are one finding, whatever their case and punctuation', async () => {
     const texts = ['Get a user.', 'get a  user', 'Get a User!', 'Get a team.']
-    const findings = lintTools(texts.map((description, i) => tool(`t${i}`, { description })))
+    const findings = await lint(texts.map((description, i) => tool(`t${i}`, { description })))
     expect(findings).toMatchObject([{ rule: 'twin-description', tool: 't0', others: ['t1', 't2'] }])
   })
 })
 
 describe('tools that lie close together', () => {
-  const pair = ([a, aText, b, bText], similarity = 0.95) =>
-    found([tool(a, { description: aText }), tool(b, { description: bText })], {
-      similar: (index) => (index === 0 ? [{ index: 1, similarity }] : []),
-    })
+  // The model cannot be told how close two tools lie, so these go straight to the rules.
+  function pair([a, aText, b, bText], similarity = 0.95) {
+    const tools = [
+      tool(a, { originalName: a, description: aText }),
+      tool(b, { originalName: b, description: bText }),
+    ]
+    const similar = (index) => (index === 0 ? [{ index: 1, similarity }] : [])
+    return lintTools(tools, { similar }).map(inBrief)
+  }
 
   test.each([
     ['get_weather', 'Get the weather now.', 'fetchWeather', 'Fetch the current weather.'],
@@ -68,10 +93,10 @@ describe('hidden characters', () => {
     ['Send \u202eliam', 'error'],
     ['Send \x1b[8mmail', 'error'],
     ['Send\u200b mail', 'advice'],
-  ])('%j is an %s, wherever it stands', (text, severity) => {
+  ])('%j is an %s, wherever it stands', async (text, severity) => {
     for (const subject of [tool('t', { description: text }), taking({ to: { enum: [text] } })]) {
-      expect(found([subject])).toEqual([`${severity} hidden-characters t`])
-      expect(lintTools([subject])[0].message).toMatch(/^[ -~]+U\+[ -~]+$/)
+      expect(await found([subject])).toEqual([`${severity} hidden-characters t`])
+      expect((await lint([subject]))[0].message).toMatch(/^[ -~]+U\+[ -~]+$/)
     }
   })
 
@@ -79,8 +104,8 @@ describe('hidden characters', () => {
     'Warn \u26a0\ufe0f\r\n\tthe team \u{1f469}\u{1f3fd}\u200d\u{1f4bb}',
     'Flag \u{1f3f4}\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}',
     'می\u200cخواهم',
-  ])('%j is ordinary writing', (description) => {
-    expect(found([tool('t', { description })])).toEqual([])
+  ])('%j is ordinary writing', async (description) => {
+    expect(await found([tool('t', { description })])).toEqual([])
   })
 })
 
@@ -93,29 +118,29 @@ describe('schemas', () => {
     [{ a: { $ref: '#/$defs/Gone' } }, 'points to nothing'],
     [{ a: { minimum: 0, exclusiveMinimum: true } }, 'must be a number'],
     [{ 'page[size]': {} }, 'not "page[size]"'],
-  ])('a provider refuses %j', (properties, reason) => {
-    expect(lintTools([taking(properties)])).toMatchObject([
+  ])('a provider refuses %j', async (properties, reason) => {
+    expect(await lint([taking(properties)])).toMatchObject([
       { rule: 'refused-schema', severity: 'error', message: expect.stringContaining(reason) },
     ])
   })
 
-  test('what is put right before sending, or only looks like a keyword, is no finding', () => {
+  test('what is put right before sending, or only looks like a keyword, is no finding', async () => {
     const properties = { type: { type: 'string' }, required: { $ref: '#/$defs/Flag' } }
     const more = { anyOf: [{ required: ['type'] }], $defs: { Flag: { type: 'boolean' } } }
-    expect(found([taking(properties, more)])).toEqual([])
+    expect(await found([taking(properties, more)])).toEqual([])
   })
 
-  test('a huge one is advice', () => {
+  test('a huge one is advice', async () => {
     const values = Array.from({ length: 2000 }, (_, i) => `value-${i}`)
-    expect(found([taking({ a: { enum: values } })])).toEqual(['advice huge-schema t'])
+    expect(await found([taking({ a: { enum: values } })])).toEqual(['advice huge-schema t'])
   })
 })
 
-test('a requirement must name a tool, which within a source may be by its bare name', () => {
+test('a requirement must name a tool, which within a source may be by its bare name', async () => {
   const tools = [
     tool('login', { source: 'shop' }),
     tool('buy', { source: 'shop', requires: ['login', 'shop__login'] }),
     tool('send', { source: 'mail', requires: ['login'] }),
   ]
-  expect(found(tools)).toEqual(['error unknown-requirement mail__send'])
+  expect(await found(tools)).toEqual(['error unknown-requirement mail__send'])
 })
