@@ -1,9 +1,9 @@
+import { hash } from 'node:crypto'
 import { countTokens } from 'gpt-tokenizer/encoding/o200k_base'
 import { describe, expect, it, vi } from 'vitest'
 import { forAnthropic } from '../../src/agent/adapters/anthropic.js'
 import { forOpenAIChat } from '../../src/agent/adapters/openai.js'
 import { createToolbox, defineTool, ToolError, ToolsiftError } from '../../src/agent/index.js'
-import { textId } from '../../src/common/hash.js'
 import { EXAMPLE_CATALOG } from '../support/files.js'
 import { searchOver } from '../support/search.js'
 import { SHOP_TOOLS, shop, stored, without } from './shop.js'
@@ -84,7 +84,9 @@ describe('making a toolbox', () => {
 
   it('names what it covers, in 300 tokens however much that is', async () => {
     expect((await shop()).toolbox.instructions).toContain('Purchasing, Weather.')
-    const tools = Array.from({ length: 120 }, (_, i) => tool('a', { source: textId(`${i}`) }))
+    const tools = Array.from({ length: 120 }, (_, i) =>
+      tool('a', { source: hash('sha256', `${i}`).slice(0, 32) }),
+    )
     const { instructions } = (await shop({ tools })).toolbox
     expect(instructions).toContain('and more')
     expect(countTokens(instructions)).toBeLessThanOrEqual(300)

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import { afterEach, beforeEach, expect, it, vi } from 'vitest'
 import { decodeText, encodeText, sameBytes } from '../../src/common/bytes.js'
-import type { Store } from '../../src/store/store.js'
+import type { Store } from '../../src/index.js'
 import { eventually } from '../support/cli.js'
 
 export const HOUR = 3_600_000

@@ -4,7 +4,7 @@ import { readdirSync, utimesSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { encodeText } from '../../src/common/bytes.js'
-import { createFileStore } from '../../src/store/file-store.js'
+import { createFileStore } from '../../src/index.js'
 import { folderWith } from '../support/files.js'
 import { HOUR, keepsTheStoreContract, read, times } from './contract.js'
 

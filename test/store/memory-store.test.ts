@@ -1,5 +1,5 @@
 import { describe } from 'vitest'
-import { createMemoryStore } from '../../src/store/memory-store.js'
+import { createMemoryStore } from '../../src/index.js'
 import { storeWithin } from '../../src/store/store.js'
 import { keepsTheStoreContract } from './contract.js'
 
