@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config'
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    globalSetup: 'test/support/fetch-model.ts',
+
     setupFiles: 'test/support/seed.ts',
     testTimeout: 120_000,
     hookTimeout: 180_000,

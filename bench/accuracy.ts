@@ -1,14 +1,18 @@
-// Accuracy on the six labelled sets, through `toolsift eval`. Prints Markdown.
-//   npm run bench:accuracy -- [--sets azure-mcp,…] [--parts sets,usage] [--peers]
+// Accuracy on the everyday sets and the benchmark sets, through `toolsift eval`. Prints Markdown.
+//   npm run bench:accuracy -- [--sets azure-mcp,…] [--parts sets,examples,usage] [--peers]
+
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { inScratchFolder } from '../src/aws/archive.js'
+import { EXAMPLES_FILE } from '../src/catalog/files.js'
 import type { Evaluation } from '../src/index.js'
+import { nameTool } from '../src/tool/name.js'
 import { installPeers, PEERS, type System, withContender } from './support/contender.js'
 import {
   accuracyOf,
   answerableIn,
+  EVERYDAY_SETS,
   fileOf,
   type Labelled,
   readLines,
@@ -28,18 +32,24 @@ const SETS_WITH_USAGE = ['metatool', 'seal-tools']
 const { values: flags } = parseArgs({
   options: { sets: { type: 'string' }, parts: { type: 'string' }, peers: { type: 'boolean' } },
 })
-const sets = chosen(flags.sets, SETS)
-const parts = chosen(flags.parts, ['sets', 'usage'])
+const wanted = chosen(flags.sets, [...EVERYDAY_SETS, ...SETS])
+const parts = chosen(flags.parts, ['sets', 'examples', 'usage'])
 
 const cell = ({ hitAt1, recallAt5 }: Accuracy) =>
   `${(100 * hitAt1).toFixed(1)} / ${(100 * recallAt5).toFixed(1)}`
 
 /** The store is kept, so only a first run embeds the catalogs. */
-function evaluate(set: string, more: { encoder?: string; queries?: string; usage?: string } = {}) {
+function evaluate(set: string, more: Record<string, string> = {}) {
   progress(`${set}: toolsift eval`)
   const options = { store: join(KEPT, 'store'), queries: fileOf(set, 'queries'), ...more }
-  const given = Object.entries({ ...options, catalog: fileOf(set, 'tools') })
-  const args = [BIN, 'eval', '--json', '--no-config', ...given.flatMap(([k, v]) => [`--${k}`, v])]
+  const given = Object.entries({ catalog: fileOf(set, 'tools'), ...options })
+  const args = [
+    BIN,
+    'eval',
+    '--json',
+    ...(more.config ? [] : ['--no-config']),
+    ...given.flatMap(([k, v]) => [`--${k}`, v]),
+  ]
   const output = execFileSync(process.execPath, args, { encoding: 'utf8', maxBuffer: 2 ** 28 })
   const { misses, ...evaluation }: Evaluation = JSON.parse(output)
   return evaluation
@@ -56,7 +66,9 @@ function evaluatePeer(peer: System, set: string, folder: string): Promise<Accura
   })
 }
 
-async function measureSets(folder: string) {
+async function measureSets(folder: string, kind: string, all: readonly string[]) {
+  const sets = all.filter((set) => wanted.includes(set))
+  if (sets.length === 0) return undefined
   const ours = Object.entries(ENCODERS).map(([system, encoder]) => ({
     system,
     bySet: sets.map((set) => evaluate(set, { encoder })),
@@ -70,7 +82,7 @@ async function measureSets(folder: string) {
   }
 
   printTable(
-    'Hit@1 / recall@5, in percent',
+    `${kind} sets: hit@1 / recall@5, in percent`,
     [...ours, ...peers].map(({ system, bySet }) => ({
       System: system,
       ...Object.fromEntries(sets.map((set, i) => [set, cell(bySet[i]!)])),
@@ -83,6 +95,10 @@ async function measureSets(folder: string) {
   printTable(
     'Match levels, over all the sets’ queries together',
     ours.flatMap(({ system, bySet }) => pooledMatches(system, bySet)),
+  )
+  printTable(
+    'What strong is worth, and lookups',
+    ours.map(({ system, bySet }) => pooledWorth(system, bySet)),
   )
   return { sets, systems: [...ours, ...peers] }
 }
@@ -98,6 +114,36 @@ function pooledMatches(system: string, bySet: readonly Pick<Evaluation, 'matches
     const row = { System: system, Queries: `${whole(total)} ${kind}` }
     return total > 0 ? [{ ...row, ...Object.fromEntries(shares) }] : []
   })
+}
+
+function pooledWorth(system: string, bySet: readonly Omit<Evaluation, 'misses'>[]) {
+  const total = (pick: (one: (typeof bySet)[number]) => number) => sum(bySet.map(pick))
+  const right = total(({ found }) => found.strong)
+  const needed = total(({ lookups }) => lookups.needed)
+  return {
+    System: system,
+    'Strong replies that hold the tool': percent(
+      right / total(({ matches }) => matches.answerable.strong + matches.unanswerable.strong),
+    ),
+    'Found tools that are strong': percent(right / total(({ found }) => found.all)),
+    'Lookups returned': needed ? percent(total(({ lookups }) => lookups.returned) / needed) : '',
+  }
+}
+
+/** `mcp-popular` with five examples for each tool, in the file that `toolsift enrich` would write. */
+function measureExamples(folder: string) {
+  const set = 'mcp-popular'
+  const lines = readLines<{ tool: string; examples: string[] }>(fileOf(set, 'examples'))
+  const names = new Map(toolsOf(set).map((tool) => [tool.name, nameTool(tool).name]))
+  writeLines(join(folder, EXAMPLES_FILE), [
+    Object.fromEntries(lines.map(({ tool, examples }) => [names.get(tool), examples])),
+  ])
+  const config = writeLines(join(folder, 'toolsift.yaml'), [{}])
+  const [before, after] = [evaluate(set), evaluate(set, { config })]
+  printTable('Examples: hit@1 / recall@5, in percent', [
+    { Set: set, Without: cell(before), With: cell(after) },
+  ])
+  return { before, after }
 }
 
 /** Every other tool gets its usage, and the queries that need only the rest are scored. */
@@ -117,13 +163,13 @@ function withHalfTheUsage(set: string, half: number, folder: string) {
 }
 
 async function measureUsage(folder: string) {
-  const rows = SETS_WITH_USAGE.filter((set) => sets.includes(set)).map((set) => ({
+  const rows = SETS_WITH_USAGE.filter((set) => wanted.includes(set)).map((set) => ({
     name: set,
     before: evaluate(set),
     after: evaluate(set, { usage: fileOf(set, 'usage') }),
   }))
   // Only MetaTool has usage for every tool.
-  if (sets.includes('metatool')) {
+  if (wanted.includes('metatool')) {
     rows.push(...[0, 1].map((half) => withHalfTheUsage('metatool', half, folder)))
   }
   printTable(
@@ -140,6 +186,12 @@ async function measureUsage(folder: string) {
 }
 
 saveResults('accuracy', {
-  sets: parts.includes('sets') ? await inScratchFolder(measureSets) : undefined,
+  everyday:
+    parts.includes('sets') &&
+    (await inScratchFolder((it) => measureSets(it, 'Everyday', EVERYDAY_SETS))),
+  benchmarks:
+    parts.includes('sets') && (await inScratchFolder((it) => measureSets(it, 'Benchmark', SETS))),
+  examples:
+    parts.includes('examples') && (await inScratchFolder(async (it) => measureExamples(it))),
   usage: parts.includes('usage') ? await inScratchFolder(measureUsage) : undefined,
 })

@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { App, Stack } from 'aws-cdk-lib'
 import { ToolSearchApi } from '../infra/index.js'
 import { inScratchFolder } from '../src/aws/archive.js'
-import { MODEL_PACKAGE, SETTINGS_VARIABLE } from '../src/aws/settings.js'
+import { SETTINGS_VARIABLE } from '../src/aws/settings.js'
 import { userCacheFolder } from '../src/embedding/model.js'
 import { createFileStore, createUpstashStore, publishCatalog } from '../src/index.js'
 import { createKey } from '../src/state/keys.js'
@@ -23,6 +23,7 @@ import { startUpstash } from '../test/support/redis.js'
 import { bareModelMs } from './support/bare-model.js'
 import { answerableIn, catalogOf } from './support/datasets.js'
 import { mean, median, rounded } from './support/numbers.js'
+import { modelFolder } from './support/paths.js'
 
 const SIZES = [4076, 10_000]
 const ROUNDS = 11
@@ -53,10 +54,9 @@ async function search(instance: Lambda, key: string, query: string): Promise<voi
   if (statusCode !== 200 || body.includes('_unavailable"')) throw new Error(body)
 }
 
-function bareStart({ layer, env }: LambdaOptions): Promise<number> {
-  const modules = join(layer, 'nodejs/node_modules')
-  const [model, runtime] = [join(modules, MODEL_PACKAGE), join(modules, 'onnxruntime-node')]
-  return bareModelMs({ model, runtime, query: QUERY, env })
+async function bareStart({ layer, env }: LambdaOptions): Promise<number> {
+  const runtime = join(layer, 'nodejs/node_modules/onnxruntime-node')
+  return bareModelMs({ model: await modelFolder(), runtime, query: QUERY, env })
 }
 
 async function coldStarts(fn: LambdaOptions, key: string) {

@@ -1,11 +1,12 @@
 // The built Worker in workerd, against Cloudflare's limits. Linux only, with redis-server on PATH:
 //   npm run bench:edge
+
 import { once } from 'node:events'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inScratchFolder } from '../src/aws/archive.js'
-import { DEFAULT_MODEL, modelId } from '../src/embedding/model.js'
+import { locateModel, modelId } from '../src/embedding/model.js'
 import { createKey, createUpstashStore, publishCatalog } from '../src/index.js'
 import { CHECK_EVERY_MS } from '../src/state/follow.js'
 import { buildWorker, type RunningWorker, startWorker } from '../test/edge/workerd.js'
@@ -23,7 +24,7 @@ const queries = answerableIn('seal-tools').map(({ query }) => query)
 
 /** Size and speed do not depend on what the vectors mean. */
 const randomModel = {
-  id: modelId(DEFAULT_MODEL),
+  id: modelId((await locateModel()).manifest),
   embed: (texts: string[]) =>
     texts.map(() => Float32Array.from({ length: 384 }, () => Math.random() - 0.5)),
 }

@@ -23,7 +23,8 @@ export interface AssetInputs {
 
 export interface AssetJob extends AssetInputs {
   assets: Assets
-  searchCode: string
+  /** The folder of the functions' bundles. */
+  prebuilt: string
 }
 
 /** The package's prebuilt parts, in a checkout or in another project's node_modules. */
@@ -39,11 +40,11 @@ export function prepareAssets(scope: Construct, inputs: AssetInputs): Assets {
   mkdirSync(folder, { recursive: true })
   const assets = {
     search: join(folder, 'search'),
-    build: join(PREBUILT, 'build'),
+    build: join(folder, 'build'),
     layer: join(folder, 'layer'),
     archive: join(folder, 'catalog.zip'),
   }
-  const job: AssetJob = { ...inputs, assets, searchCode: join(PREBUILT, 'search') }
+  const job: AssetJob = { ...inputs, assets, prebuilt: PREBUILT }
   const { status, stderr, error } = spawnSync(
     process.execPath,
     [join(PREBUILT, 'prepare/index.mjs'), JSON.stringify(job)],

@@ -17,7 +17,7 @@ export interface ToolSearchApiProps {
   hooks?: string
   /** Accepts this issuer's tokens beside API keys. Default: API keys only. */
   jwt?: { issuer: string; audience: string; jwksUri?: string }
-  /** The path of an ONNX model's manifest or folder. Default: MiniLM. */
+  /** The path of an ONNX model's manifest or folder, or its Hugging Face id. Default: toolsift's own. */
   model?: string
   /** Default: x86_64. */
   architecture?: Architecture

@@ -1,14 +1,14 @@
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
-import { MODEL_PACKAGE } from '../src/aws/settings.js'
-import { locateModel } from '../src/embedding/model.js'
+import { MODEL_PACKAGE, PHRASEBOOK_FILE } from '../src/aws/settings.js'
+import { locateModel, packagePath } from '../src/embedding/model.js'
 import { readModelFile } from '../src/embedding/model-files.js'
 
 export interface LayerOptions {
   /** Default: `x64`. */
   architecture?: 'x64' | 'arm64'
-  /** The path of a manifest or of a model's folder. Default: the pinned MiniLM. */
+  /** The path of a manifest or of a model's folder, or a Hugging Face id. Default: toolsift's own. */
   model?: string
 }
 
@@ -33,11 +33,21 @@ export async function buildLayer(
 
   const located = await locateModel(model)
   // With no repository, a function never tries to download.
-  const { repository, revision, ...manifest } = located.manifest
+  const { repository, revision, tokenTable, ...manifest } = located.manifest
   await add(`${MODEL_PACKAGE}/manifest.json`, JSON.stringify(manifest))
   for (const file of [manifest.model, manifest.tokenizer]) {
     await add(`${MODEL_PACKAGE}/${file.path}`, await readModelFile(located, file))
   }
+  for (const file of located.isPackaged ? ['README.md', 'LICENSE'] : [])
+    await add(`${MODEL_PACKAGE}/${file}`, await readFile(packagePath(`models/${file}`)))
+}
+
+/** Only the builder borrows, so the phrasebook goes beside its code and not in the shared layer. */
+export async function addPhrasebook(builderFolder: string, { model }: LayerOptions): Promise<void> {
+  const located = await locateModel(model)
+  const { phrasebook } = located.manifest
+  if (phrasebook)
+    await writeFile(join(builderFolder, PHRASEBOOK_FILE), await readModelFile(located, phrasebook))
 }
 
 async function runtimePackages(architecture: string) {

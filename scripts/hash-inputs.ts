@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { readdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 
-const FOLDERS = ['functions', 'infra', 'layers', 'models', 'scripts', 'src']
+const FOLDERS = ['functions', 'infra', 'layers', 'models/default', 'scripts', 'src']
 const FILES = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsconfig.build.json']
 
 /** Changes whenever anything that the build reads does. */

@@ -9,7 +9,7 @@ env.useFSCache = false
 const CONFIG = { model_type: 'bert' }
 const TOKENIZER_CONFIG = { model_max_length: 512, pad_token: '[PAD]', unk_token: '[UNK]' }
 
-/** transformers.js on toolsift's own model files, with one thread. */
+/** transformers.js on MiniLM's files, with one thread. */
 export async function openModel({ modelFolder, modelId }) {
   const vocabulary = JSON.parse(readFileSync(join(modelFolder, 'tokenizer.json'), 'utf8'))
   const extract = new FeatureExtractionPipeline({

@@ -16,7 +16,7 @@ const model = await system.openModel(settings)
 const kept =
   settings.keptVectors &&
   (await import('./kept-vectors.js')).keepVectors(
-    join(settings.keptVectors, `${model.id}.bin`),
+    join(settings.keptVectors, `${model.weights ?? model.id}.bin`),
     model.embed,
   )
 

@@ -2,9 +2,9 @@ import { execSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { DEFAULT_MODEL, modelId } from '../../src/embedding/model.js'
+import { locateModel, weightsId } from '../../src/embedding/model.js'
 import type { Filter } from '../../src/index.js'
-import { KEPT, modelFolder, ROOT } from './paths.js'
+import { KEPT, MINILM, modelFolder, ROOT } from './paths.js'
 
 const PROGRAMS = {
   toolsift: { module: './toolsift.js' },
@@ -74,7 +74,7 @@ export async function startContender(system: System, settings: Settings): Promis
     ...settings,
     limit: RESULTS,
     modelFolder: await modelFolder(),
-    modelId: modelId(DEFAULT_MODEL),
+    modelId: weightsId((await locateModel(MINILM)).manifest),
     keptVectors: settings.reuseVectors && join(KEPT, 'vectors'),
   }
   const [command, ...args] = [

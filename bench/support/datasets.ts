@@ -4,6 +4,16 @@ import type { Tool } from '../../src/index.js'
 import { mean } from './numbers.js'
 
 export const DATASETS = process.env.TOOLSIFT_DATASETS ?? '../shared/datasets'
+/** Real catalogs, asked in everyday words. */
+export const EVERYDAY_SETS = [
+  'mcp-popular',
+  'arcade',
+  'discord',
+  'slack',
+  'elasticsearch',
+  'digitalocean',
+]
+/** Public benchmarks, whose queries mostly echo the tools' names. */
 export const SETS = [
   'azure-mcp',
   'mcp-reference',
@@ -29,7 +39,7 @@ export function writeLines(path: string, lines: readonly object[]): string {
   return path
 }
 
-export const fileOf = (set: string, part: 'tools' | 'queries' | 'usage') =>
+export const fileOf = (set: string, part: 'tools' | 'queries' | 'usage' | 'examples') =>
   join(DATASETS, set, `${part}.jsonl`)
 export const toolsOf = (set: string) => readLines<Tool>(fileOf(set, 'tools'))
 export const answerableIn = (set: string) =>

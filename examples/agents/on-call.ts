@@ -6,7 +6,7 @@ import { converse } from './converse.js'
 import { chooseModel } from './model.js'
 
 const catalog = fileURLToPath(new URL('../catalog', import.meta.url))
-const DEAD_BOX = 'The box is dead, bounce it'
+const JARGON = 'Code purple, feed the hamster'
 const TIMEOUTS = 'The database is throwing connection timeouts. Check the logs.'
 
 /** The catalog has no servers behind it, so this says what it would have run. */
@@ -32,13 +32,15 @@ const before = await createToolbox({ search: plain, upstream: dryRun, find: 'up-
 // A plain request needs no help.
 await converse(model, before, [], TIMEOUTS)
 
-// Jargon does: nothing in the restart tool's text says "box" or "bounce".
-const routed = await before.tools([{ user: DEAD_BOX }])
-console.log(`\nWithout aliases, "${DEAD_BOX}" gives: ${routed.map(({ name }) => name).join(', ')}`)
+// A team's own jargon does, since no model can know it.
+const routed = await before.tools([{ user: JARGON }])
+console.log(`\nWithout aliases, "${JARGON}" gives: ${routed.map(({ name }) => name).join(', ')}`)
 await plain.close()
 
-const config = { tools: { cloud__restart_instance: { aliases: ['bounce', 'dead box', 'kick'] } } }
+const config = {
+  tools: { cloud__restart_instance: { aliases: ['code purple', 'feed the hamster'] } },
+}
 const search = await createToolSearch({ catalog, config })
 const after = await createToolbox({ search, upstream: dryRun, find: 'up-front' })
-await converse(model, after, [{ role: 'assistant', content: 'Alert: web-1 is down.' }], DEAD_BOX)
+await converse(model, after, [{ role: 'assistant', content: 'Alert: web-1 is down.' }], JARGON)
 await search.close()

@@ -1,12 +1,14 @@
 import { rm } from 'node:fs/promises'
 import { availableParallelism } from 'node:os'
+import { join } from 'node:path'
 import type { Context } from 'aws-lambda'
 import { inScratchFolder, unpackCatalog } from '../../src/aws/archive.js'
 import { catalogBucket } from '../../src/aws/bucket.js'
 import { answerDeployment, isDeployment } from '../../src/aws/deployment.js'
 import { lambdaEnvironment } from '../../src/aws/lambda.js'
 import { variablesUnder } from '../../src/aws/secrets.js'
-import { type BuildSettings, MEMORY_PER_CORE } from '../../src/aws/settings.js'
+import { type BuildSettings, MEMORY_PER_CORE, PHRASEBOOK_FILE } from '../../src/aws/settings.js'
+import { readTable } from '../../src/embedding/model-files.js'
 import { createOnnxEmbedder } from '../../src/embedding/onnx.js'
 import { publishUpload } from '../../src/publish.js'
 
@@ -26,7 +28,12 @@ export async function handler(event: object, context: Context): Promise<void> {
   async function build(newArchive?: string): Promise<void> {
     if (newArchive) await bucket.copyFrom(newArchive)
     const store = await openStore()
-    const embedder = await createOnnxEmbedder({ model, threads })
+    const fromLayer = await createOnnxEmbedder({ model, threads })
+    const embedder = {
+      ...fromLayer,
+      phrasebook:
+        fromLayer.phrasebook && (() => readTable(join(import.meta.dirname, PHRASEBOOK_FILE))),
+    }
     const report = await inScratchFolder((folder) =>
       publishUpload({ store, model: embedder, signal, download: () => download(folder, signal) }),
     ).finally(() => embedder.close())

@@ -239,7 +239,8 @@ export async function createResolver<Services>(
         prerequisiteOf: offers.find((it) => it.spec.name === result.prerequisiteOf)?.spec.name,
       }))
       // The search's confidence was in its own best tool.
-      return { match: !best ? 'none' : best === reply.tools[0]!.name ? reply.match : 'weak', tools }
+      if (best !== reply.tools[0]?.name || !best) return { match: best ? 'weak' : 'none', tools }
+      return { match: reply.match, matches: reply.matches, tools }
     },
     async everything() {
       const specs = new Map(searchableInCode.map((spec) => [spec.name, spec]))

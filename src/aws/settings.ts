@@ -38,6 +38,8 @@ export const SETTINGS_VARIABLE = 'TOOLSIFT_SETTINGS'
 export const ARCHIVE_KEY = 'catalog.zip'
 /** The package in the layer that holds the model and its `manifest.json`. */
 export const MODEL_PACKAGE = 'toolsift-model'
+/** The model's phrasebook, beside the builder's code. */
+export const PHRASEBOOK_FILE = 'phrasebook.bin'
 /** Lambda gives a function one core for each this many MB. */
 export const MEMORY_PER_CORE = 1769
 

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto'
+import { setImmediate } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type { Catalog } from '../catalog/catalog.js'
 import type { Bytes } from '../common/bytes.js'
@@ -6,6 +7,8 @@ import { contentId, ID_LENGTH } from '../common/hash.js'
 import type { OnProgress } from '../common/reporting.js'
 import type { Embedder } from '../embedding/embedder.js'
 import { checkDimensions, embedTexts } from '../embedding/embedder.js'
+import type { Phrasebook } from '../ranking/borrowing.js'
+import { openPhrasebook } from '../ranking/borrowing.js'
 import type { Queries } from '../ranking/learning.js'
 import {
   type ToolText,
@@ -14,7 +17,7 @@ import {
   type VectorPart,
   vectorParts,
 } from '../ranking/tool-text.js'
-import { type Quantized, quantize, unit, weightedSum } from '../ranking/vectors.js'
+import { dequantize, type Quantized, quantize, unit, weightedSum } from '../ranking/vectors.js'
 import { writeSnapshot } from '../snapshot/write.js'
 import type { Usage } from '../state/feedback.js'
 import type { Store } from '../store/store.js'
@@ -36,6 +39,8 @@ export interface Compiled {
   embedded: number
 }
 
+const SEARCHES_PER_TURN = 100
+
 /** Turns a catalog and its usage into a snapshot's bytes, embedding only the tools whose text is new. */
 export async function compile(
   { tools, profiles }: Catalog,
@@ -43,8 +48,19 @@ export async function compile(
   { embedder, store, onProgress, signal }: CompileOptions,
 ): Promise<Compiled> {
   const texts = tools.map(toolTextOf)
-  const cache = openVectorCache(store, embedder.id)
-  const { vectors, embedded } = await embedTools(texts, { embedder, cache, onProgress, signal })
+  const ids = texts.map(vectorId)
+  const weights = embedder.weights ?? embedder.id
+  const cache = openVectorCache(store, weights)
+  const { vectors, embedded } = await embedTools(texts, ids, {
+    embedder,
+    cache,
+    onProgress,
+    signal,
+  })
+  const phrasebook = embedder.phrasebook && openPhrasebook(await embedder.phrasebook())
+  const lenders =
+    phrasebook &&
+    (await findLenders(ids, vectors, phrasebook, openVectorCache(store, `${weights} lenders`)))
   const bytes = writeSnapshot({
     model: embedder.id,
     tools,
@@ -52,8 +68,31 @@ export async function compile(
     vectors,
     profiles,
     usage: byToolNumber(usage, tools, vectors[0]?.values.length),
+    borrowing: phrasebook && lenders && { phrasebook, lenders },
   })
   return { id: await contentId(bytes), bytes, embedded }
+}
+
+/** Each tool's nearest phrasebook tools. The search costs a third of an inference, so it is cached too. */
+async function findLenders(
+  ids: readonly string[],
+  vectors: readonly Quantized[],
+  phrasebook: Phrasebook,
+  cache: VectorCache,
+): Promise<number[][]> {
+  const known = await cache.find(new Set(ids))
+  const fresh = new Map<string, Quantized>()
+  for (const [tool, id] of ids.entries()) {
+    if (known.has(id)) continue
+    const rows = Uint32Array.from(phrasebook.nearest(dequantize(vectors[tool]!)))
+    fresh.set(id, { values: new Int8Array(rows.buffer), scale: 1 })
+    // A server goes on answering while it indexes.
+    if (fresh.size % SEARCHES_PER_TURN === 0) await setImmediate()
+  }
+  await cache.add(fresh)
+  return ids.map((id) => [
+    ...new Uint32Array((known.get(id) ?? fresh.get(id)!).values.slice().buffer),
+  ])
 }
 
 /** The usage of a tool that has left the catalog stays in the store, in case it comes back. */
@@ -92,12 +131,14 @@ const TEXTS_REMEMBERED = 4096
 /** Each tool's vector, and how many tools were not in the cache. */
 async function embedTools(
   tools: readonly ToolText[],
+  ids: readonly string[],
   options: EmbedOptions,
 ): Promise<{ vectors: Quantized[]; embedded: number }> {
-  const ids = tools.map(vectorId)
   const known = await options.cache.find(new Set(ids))
   const missing = ids.flatMap((id, tool) =>
-    known.has(id) ? [] : [[id, vectorParts(tools[tool]!)] as const],
+    known.has(id)
+      ? []
+      : [[id, vectorParts(tools[tool]!, options.embedder.phrasebook !== undefined)] as const],
   )
   await embedMissing([...new Map(missing)], known, options)
   return { vectors: ids.map((id) => known.get(id)!), embedded: missing.length }

@@ -322,7 +322,7 @@ function succeeds(work: () => void): boolean {
 }
 
 /** Equal for two readings that differ only in layout or comments. */
-function contentOf({ config, tools, baseUrls, pulled }: CatalogInputs): string {
+function contentOf({ config, tools, baseUrls, pulled, examples }: CatalogInputs): string {
   return JSON.stringify([
     config.sources,
     config.overlays,
@@ -330,6 +330,7 @@ function contentOf({ config, tools, baseUrls, pulled }: CatalogInputs): string {
     tools,
     [...baseUrls],
     [...pulled],
+    [...examples],
   ])
 }
 

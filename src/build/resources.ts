@@ -13,8 +13,8 @@ export interface ResourceOptions {
   /** A folder, or a store. Default: `.toolsift` in the working folder. */
   store?: string | Store
   /**
-   * An ONNX model (its manifest, the manifest's path, or its folder), or `{ id, embed }` for any
-   * other. Default: MiniLM, a 23 MB download on first use.
+   * An ONNX model (its manifest, the manifest's path, its folder or its Hugging Face id), or
+   * `{ id, embed }` for any other. Default: toolsift's own, which comes in the package.
    */
   model?: string | ModelManifest | Embedder
   /** Where feedback is kept. Default: in the store. */

@@ -64,6 +64,8 @@ const NOTES = {
 
 export interface Hits {
   match: keyof typeof NOTES
+  /** For a list of queries: the match of each. */
+  matches?: (keyof typeof NOTES)[]
   tools: { spec: ToolSpec; prerequisiteOf?: string }[]
 }
 
@@ -73,11 +75,21 @@ export interface Found {
   note: string
 }
 
-export function foundOf({ match, tools }: Hits): Found {
+/** Names the queries of a list that are not strong, unless none of them is. */
+export function doubtedIn(matches: Hits['matches']): string | undefined {
+  if (!matches?.includes('strong')) return undefined
+  return matches.flatMap((match, i) => (match === 'strong' ? [] : `query ${i + 1}`)).join(' and ')
+}
+
+export function foundOf({ match, matches, tools }: Hits): Found {
+  const doubted = match === 'weak' && doubtedIn(matches)
   const order = tools
     .filter(({ prerequisiteOf }) => prerequisiteOf)
     .map(({ spec, prerequisiteOf }) => `${spec.name} is usually needed before ${prerequisiteOf}.`)
-  return { tools: tools.map(({ spec }) => spec), note: [NOTES[match], ...order].join(' ').trim() }
+  return {
+    tools: tools.map(({ spec }) => spec),
+    note: [doubted ? `For ${doubted}: ${NOTES.weak}` : NOTES[match], ...order].join(' ').trim(),
+  }
 }
 
 /** Leaves the instructions under 300 tokens even when names are dense. */

@@ -16,9 +16,11 @@ export interface CatalogFile {
 
 export const CATALOG_NAME = /\.(jsonc?|jsonl|ndjson|ya?ml)$/i
 
-/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, packages or pulled tools. */
+/** Whether a folder's entry is passed over unread: hidden, an editor's scratch file, packages, or toolsift's own. */
 export function isIgnored(name: string): boolean {
-  return /^[.~#]/.test(name) || ['node_modules', '__MACOSX', PULLED_FOLDER].includes(name)
+  return (
+    /^[.~#]/.test(name) || ['node_modules', '__MACOSX', PULLED_FOLDER, EXAMPLES_FILE].includes(name)
+  )
 }
 
 /** The file at `path`, or the catalog files in that folder and the folders inside it. */
@@ -77,6 +79,9 @@ export const CONFIG_NAMES = ['toolsift.yaml', 'toolsift.yml'] as const
 
 /** Where `toolsift pull` saves live sources' tools, beside the config. */
 export const PULLED_FOLDER = 'toolsift.pulled'
+
+/** Where `toolsift enrich` saves example requests, beside the config. */
+export const EXAMPLES_FILE = 'toolsift.examples.yaml'
 
 /** The config in the working folder. */
 export function findConfig(): string | undefined {

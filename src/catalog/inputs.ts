@@ -9,6 +9,8 @@ import type { CatalogOptions } from './catalog.js'
 import { type Catalog, isUrl, type PlacedTool, uniqueTools } from './catalog.js'
 import type { Config, Source } from './config/schema.js'
 import { isLive } from './config/schema.js'
+import type { Examples } from './examples.js'
+import { examplesFileOf, readExamples } from './examples.js'
 import type { Listing } from './listings.js'
 import { pulledFileOf, readPulled } from './listings.js'
 import { pathOf, readLocal } from './local.js'
@@ -27,6 +29,7 @@ export interface OwnTools extends Pick<Catalog, 'tools' | 'placeOf' | 'warnings'
 export interface CatalogInputs extends OwnTools {
   /** By source: the tools that `toolsift pull` saved. */
   pulled: Map<string, Listing | undefined>
+  examples: Examples
 }
 
 /** Reads, checks and names the user's own tools. Any fault in them throws. */
@@ -48,7 +51,7 @@ export async function readInputs(options: CatalogOptions): Promise<CatalogInputs
     own.config.sources.filter(isLive),
     async (source) => [source.name, await readPulled(source, own.config)] as const,
   )
-  return { ...own, pulled: new Map(pulled) }
+  return { ...own, pulled: new Map(pulled), examples: await readExamples(own.config) }
 }
 
 function toolsFromCode(tools: readonly ToolInput[]): PlacedTool[] {
@@ -85,12 +88,13 @@ function sourceAt(url: string): Source {
   return { name: origin + pathname, url, folder: '.', unnamed: true }
 }
 
-/** The absolute path of every local file that a load reads: config, catalog, `$ref`ed and pulled. */
+/** The absolute path of every local file that a load reads: config, catalog, `$ref`ed, pulled and examples. */
 export async function filesOfCatalog(options: CatalogOptions): Promise<string[]> {
   const { paths, config } = await planCatalog(options)
   const { files } = await readLocal(paths, config)
   const pulled = config.sources.filter(isLive).map((source) => pulledFileOf(source, config))
-  return absolute([config.file, ...files, ...pulled.filter((file) => file && existsSync(file))])
+  const optional = [...pulled, examplesFileOf(config)].filter((file) => file && existsSync(file))
+  return absolute([config.file, ...files, ...optional])
 }
 
 /** The files and folders whose changes call for a new load. If a file is broken, it gives the ones that it can find. */
@@ -101,6 +105,7 @@ export async function watchedPaths(options: CatalogOptions): Promise<string[]> {
     typeof options.config === 'string' ? options.config : undefined,
     ...[options.catalog ?? []].flat().filter((entry) => !isUrl(entry)),
     ...sources.map(pathOf),
+    plan && examplesFileOf(plan.config),
     ...(await filesOfCatalog(options).catch(() => [])),
   ])
 }

@@ -8,6 +8,7 @@ import { uniqueTools } from './catalog.js'
 import { applyOverlays, checkOverlays } from './config/overlays.js'
 import type { Config, Source } from './config/schema.js'
 import { isLive } from './config/schema.js'
+import { applyExamples } from './examples.js'
 import type { CatalogInputs } from './inputs.js'
 import type { SavedListings, SourceAnswer, SourceState } from './listings.js'
 import { addressIdOf, decodeListings, encodeListings, nameLiveTools } from './listings.js'
@@ -34,9 +35,9 @@ export function merge(
   savedListings: Bytes | undefined,
   { strict, accept }: Pick<CatalogOptions, 'strict' | 'accept'>,
 ): MergedCatalog {
-  const { config, pulled, files, ...own } = inputs
+  const { config, pulled, files, examples, ...own } = inputs
   const base = { ...own, config, profiles: config.profiles, sources: [], awaited: 0 }
-  if (config.sources.length + config.overlays.length === 0) return base
+  if (config.sources.length + config.overlays.length + examples.size === 0) return base
 
   const saved = decodeListings(savedListings)
   const offered = config.sources
@@ -73,9 +74,10 @@ export function merge(
   const baseUrls = new Map(own.baseUrls)
   for (const { source, listing } of states)
     if (listing?.baseUrl) baseUrls.set(source.name, listing.baseUrl)
+  const enriched = applyExamples(applyOverlays(tools, config), examples, isExcused)
   return {
     ...base,
-    tools: applyOverlays(tools, config),
+    tools: enriched.tools,
     placeOf,
     baseUrls,
     warnings: [
@@ -83,6 +85,7 @@ export function merge(
       ...down.map((state) => `${describeFault(state)} ${describeStandIn(state)}`),
       ...clashes,
       ...checkOverlays(tools, config.overlays, isExcused),
+      ...enriched.warnings,
     ],
     sources: states.filter(({ source }) => answers.has(source)).map(healthOf),
     awaited: unknown.filter((source) => !answers.has(source)).length,

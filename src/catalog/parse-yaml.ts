@@ -27,6 +27,8 @@ const EXACT_NUMBERS = [intCoreTag, floatCoreTag].map((tag) => ({
 export interface ParseOptions {
   /** Keeps numbers such as `1.10` as they are written, and refuses a repeated key in JSON. */
   isConfig?: boolean
+  /** Gives no documents for an empty file, in place of an error. */
+  mayBeEmpty?: boolean
 }
 
 /** Reads every document of a YAML file. */

@@ -19,6 +19,7 @@ export async function parseDocuments(
 ): Promise<Document[]> {
   const text = decode(bytes, file)
   const documents = await parse(text, file, options)
+  if (documents.length === 0 && options.mayBeEmpty) return []
   if (documents.length === 0) throw new ToolsiftError('invalid_catalog', `${file} is empty.`)
   const mostCharacters = Math.min(
     LIMITS.catalogFileBytes,

@@ -23,6 +23,7 @@ const WRONG_USAGE = 2
 const commands = {
   admin: () => import('./commands/admin.js'),
   build: () => import('./commands/build.js'),
+  enrich: () => import('./commands/enrich.js'),
   eval: () => import('./commands/eval.js'),
   init: () => import('./commands/init.js'),
   lint: () => import('./commands/lint.js'),
@@ -156,6 +157,29 @@ addStoreOptions(evalCommand)
   .addOption(modelOption())
   .addOption(jsonOption())
   .action(lazily(commands.eval, 'runEval'))
+
+const enrichCommand = program
+  .command('enrich')
+  .description('have your LLM write example requests for each tool, so that search finds it')
+addCatalogOptions(enrichCommand)
+  .requiredOption('--llm <name>', 'the language model, such as claude-haiku-4-5 or llama3.2')
+  .option(
+    '--url <url>',
+    'its endpoint, such as http://localhost:11434/v1 for Ollama, with any key in TOOLSIFT_LLM_KEY',
+  )
+  .addOption(
+    new Option(
+      '--provider <api>',
+      'the API that it speaks (default: anthropic for a claude model with no --url)',
+    ).choices(['openai', 'anthropic']),
+  )
+  .addOption(listOption('--source <list>', 'send only these sources’ tools'))
+  .option('--count <number>', 'examples for each tool', numberFrom(1, 16, { whole: true }), 5)
+  .option('--concurrency <number>', 'requests at once', numberFrom(1, 64, { whole: true }), 4)
+  .option('--timeout <seconds>', 'the longest wait for one reply', numberFrom(0.1, 3600), 300)
+  .option('--dry-run', 'show the cost and the first request, and send nothing')
+  .option('-y, --yes', 'send without asking')
+addStoreOptions(enrichCommand).addOption(modelOption()).action(lazily(commands.enrich, 'runEnrich'))
 
 program
   .command('init')

@@ -22,7 +22,7 @@ export function addStoreOptions(command: Command): Command {
 }
 
 export const modelOption = () =>
-  new Option('--model <path>', 'another ONNX model: its manifest or folder')
+  new Option('--model <path>', 'another ONNX model: its manifest, folder or Hugging Face id')
 
 export const encoderOption = () =>
   new Option('--encoder <kind>', 'what embeds queries: the model, or its token table').choices([

@@ -11,6 +11,9 @@ export const LIMITS = {
   archiveFiles: 20_000,
   tools: 200_000,
   nesting: 128,
+  /** For one tool, in the examples file. */
+  examples: 50,
+  exampleCharacters: 500,
   /** The reply to an OpenAPI tool's request, after decompression. */
   httpReplyBytes: 10 * 1024 * 1024,
 } as const

@@ -5,6 +5,8 @@ import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { digest } from '../common/hash.js'
 import type { OnProgress } from '../common/reporting.js'
 import type { LocatedModel, Manifest, ModelFile } from './model.js'
+import type { TokenTable } from './token-table.js'
+import { decodeTokenTable } from './token-table.js'
 
 /** A slow download may take as long as it needs; a silent one may not. */
 const STALL_MS = 60_000
@@ -19,18 +21,20 @@ export async function readModelFile(
 
 /** The path of a model file, once it is verified. A missing or damaged file is downloaded first. */
 export async function fetchModelFile(
-  { manifest, folder }: LocatedModel,
+  { manifest, folder, isPackaged }: LocatedModel,
   file: ModelFile,
   onProgress?: OnProgress,
 ): Promise<string> {
   const path = join(folder, file.path)
+  if (isPackaged) return path
   const state = await faultIn(path, file, { remember: manifest.repository !== undefined })
   if (!state) return path
   if (!manifest.repository)
     throw new ToolsiftError('invalid_model', `The model file ${path} ${state}.`)
 
   try {
-    const bytes = await download(urlOf(manifest, file), file.path, onProgress)
+    const bytes = await downloadFile(hubUrl(manifest, file.path), file.path, onProgress)
+    if (!bytes) throw new Error('HTTP 404')
     if ((await digest(bytes)) !== file.sha256) throw new Error('its SHA-256 is not the pinned one')
     const atomically = await import('atomically')
     // Racing processes each rename a whole, verified copy into place, so no lock is needed.
@@ -38,7 +42,7 @@ export async function fetchModelFile(
     return path
   } catch (cause) {
     const copies = [manifest.model, manifest.tokenizer].map(
-      (each) => `  ${urlOf(manifest, each)}\n    as ${join(folder, each.path)}`,
+      (each) => `  ${hubUrl(manifest, each.path)}\n    as ${join(folder, each.path)}`,
     )
     const message = [
       `The model file ${path} ${state}, and the download failed: ${messageOf(cause)}.`,
@@ -73,12 +77,20 @@ async function faultIn(
   }
 }
 
-function urlOf({ repository, revision }: Manifest, file: ModelFile): string {
+export function hubUrl(
+  { repository, revision }: Pick<Manifest, 'repository' | 'revision'>,
+  path: string,
+): string {
   const endpoint = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/$/, '')
-  return `${endpoint}/${repository}/resolve/${revision}/${file.path}`
+  return `${endpoint}/${repository}/resolve/${revision}/${path}`
 }
 
-async function download(url: string, label: string, onProgress?: OnProgress): Promise<Bytes> {
+/** Gives undefined if there is no such file. */
+export async function downloadFile(
+  url: string,
+  label: string,
+  onProgress?: OnProgress,
+): Promise<Bytes | undefined> {
   const stall = new AbortController()
   const timer = setTimeout(
     () => stall.abort(new Error(`no data for ${STALL_MS / 1000} s`)),
@@ -86,6 +98,7 @@ async function download(url: string, label: string, onProgress?: OnProgress): Pr
   )
   try {
     const response = await fetch(url, { signal: stall.signal })
+    if (response.status === 404) return void (await response.body?.cancel())
     if (!response.ok || !response.body) throw new Error(`HTTP ${response.status}`)
     const task = `Downloading ${label}`
     const announced = Number(response.headers.get('content-length'))
@@ -102,4 +115,9 @@ async function download(url: string, label: string, onProgress?: OnProgress): Pr
   } finally {
     clearTimeout(timer)
   }
+}
+
+export async function readTable(path: string): Promise<TokenTable> {
+  const file = await readFile(path)
+  return decodeTokenTable(file.buffer, file.byteOffset)
 }

@@ -4,11 +4,13 @@ import { createRequire } from 'node:module'
 import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import * as z from 'zod'
-import miniLm from '../../models/all-MiniLM-L6-v2.json' with { type: 'json' }
+import packaged from '../../models/default/manifest.json' with { type: 'json' }
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { digest, textId } from '../common/hash.js'
 import type { JsonObject } from '../common/json.js'
+import type { OnProgress } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
+import { downloadFile, hubUrl } from './model-files.js'
 
 const modelFile = z.strictObject({
   path: z.string().regex(/^(?!\/)(?!.*\.\.)[\w./-]+$/, 'must be a path inside the model’s folder'),
@@ -28,6 +30,12 @@ const manifestSchema = z
       .optional(),
     model: modelFile,
     tokenizer: modelFile,
+    /** The id of a model whose vectors this one's can be compared with. Default: its own. */
+    space: z.string().optional(),
+    /** A table that was trained with the model. Default: one is derived on first use. */
+    tokenTable: modelFile.optional(),
+    /** The phrasebook as this model embeds it. Only toolsift's own model has one. */
+    phrasebook: modelFile.optional(),
     /** Ignored when the model's output is already pooled. */
     pooling: z.enum(['mean', 'cls']).default('mean'),
     maxTokens: z.int().min(8).default(128),
@@ -41,17 +49,16 @@ export type ModelManifest = z.input<typeof manifestSchema>
 export type Manifest = z.output<typeof manifestSchema>
 export type ModelFile = z.output<typeof modelFile>
 
-export const DEFAULT_MODEL: Manifest = {
-  queryPrefix: '',
-  documentPrefix: '',
-  ...miniLm,
-  pooling: 'mean',
+/** The id that a store keeps this model's snapshots and feedback under. */
+export function modelId(manifest: Manifest): string {
+  return manifest.space ?? weightsId(manifest)
 }
 
 /** Covers all that shapes a vector, and not where the files came from. */
-export function modelId(manifest: Manifest): string {
+export function weightsId(manifest: Manifest): string {
   const { model, tokenizer, pooling, maxTokens, queryPrefix, documentPrefix } = manifest
   const recipe = [model.sha256, tokenizer.sha256, pooling, maxTokens, queryPrefix, documentPrefix]
+  if (manifest.phrasebook) recipe.push(manifest.phrasebook.sha256)
   return `onnx-${textId(JSON.stringify(recipe)).slice(0, 12)}`
 }
 
@@ -59,6 +66,8 @@ export interface LocatedModel {
   manifest: Manifest
   /** Where the manifest's files are, or will be once downloaded. */
   folder: string
+  /** The files came with toolsift, so the package manager has already checked them. */
+  isPackaged?: boolean
 }
 
 const MODEL_FILES = [
@@ -68,13 +77,26 @@ const MODEL_FILES = [
   'model.onnx',
 ]
 
-/** Finds a model from a manifest, the path of one, or a folder laid out as on Hugging Face. */
-export async function locateModel(model?: string | ModelManifest): Promise<LocatedModel> {
-  if (model === undefined) return place(DEFAULT_MODEL, '.')
+const POOLING_FILE = '1_Pooling/config.json'
+const PROMPTS_FILE = 'config_sentence_transformers.json'
+/** `owner/name` or `owner/name@revision`. A missing `models/mine.json` is a wrong path, not an id. */
+const HUB_ID = /^(?!.*\.(?:json|onnx)$)(\w[\w.-]*\/\w[\w.-]*)(?:@(\w[\w.-]*))?$/
+
+/** Finds a model from a manifest, the path of one, a Hugging Face id, or a folder laid out as there. */
+export async function locateModel(
+  model?: string | ModelManifest,
+  onProgress?: OnProgress,
+): Promise<LocatedModel> {
+  if (model === undefined) return packagedModel()
   if (typeof model !== 'string')
     return place(validate(manifestSchema, model, 'invalid_model', 'model'), '.')
+  const [, repository, revision = 'main'] = (!existsSync(model) && HUB_ID.exec(model)) || []
+  if (repository) return locateModel(await fetchFromHub(repository, revision, onProgress))
   try {
     const isFolder = (await stat(model)).isDirectory()
+    const inside = join(model, 'manifest.json')
+    if (isFolder && existsSync(inside) && (await readJson(inside)).tokenizer)
+      return await locateModel(inside)
     const content = isFolder ? await describeFolder(model) : await readJson(model)
     return place(
       validate(manifestSchema, content, 'invalid_model', model),
@@ -95,11 +117,53 @@ export function userCacheFolder(): string {
   return join(process.env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'toolsift')
 }
 
+function packagedModel(): LocatedModel {
+  try {
+    const manifest = { pooling: 'mean' as const, queryPrefix: '', documentPrefix: '', ...packaged }
+    return { manifest, folder: packagePath('models/default'), isPackaged: true }
+  } catch (cause) {
+    const message =
+      'Cannot find toolsift’s package, which holds the model. In a bundled program, ship its models/default folder, and give the manifest.json there as `model`.'
+    throw new ToolsiftError('model_unavailable', message, { cause })
+  }
+}
+
+function cacheFolderOf(repository: string, revision: string): string {
+  return join(
+    process.env.TOOLSIFT_MODEL_DIR || join(userCacheFolder(), 'models'),
+    repository,
+    revision,
+  )
+}
+
+/** Downloads a model once, and returns its folder. The weights come last, so they mark a whole copy. */
+async function fetchFromHub(
+  repository: string,
+  revision: string,
+  onProgress?: OnProgress,
+): Promise<string> {
+  const folder = cacheFolderOf(repository, revision)
+  if (MODEL_FILES.some((path) => existsSync(join(folder, path)))) return folder
+  async function save(path: string): Promise<boolean> {
+    const bytes = await downloadFile(hubUrl({ repository, revision }, path), path, onProgress)
+    if (bytes) await (await import('atomically')).writeFile(join(folder, path), bytes)
+    return bytes !== undefined
+  }
+  try {
+    if (!(await save('tokenizer.json'))) throw new Error('it has no tokenizer.json')
+    for (const path of [POOLING_FILE, PROMPTS_FILE]) await save(path)
+    for (const path of MODEL_FILES) if (await save(path)) return folder
+    throw new Error(`it has none of ${MODEL_FILES.join(', ')}`)
+  } catch (cause) {
+    const message = `${repository} is not a path here, and cannot be fetched from Hugging Face: ${messageOf(cause)}.`
+    throw new ToolsiftError('invalid_model', message, { cause })
+  }
+}
+
 function place(manifest: Manifest, localFolder: string): LocatedModel {
   const { repository, revision = '' } = manifest
   if (!repository) return { manifest, folder: localFolder }
-  const cache = process.env.TOOLSIFT_MODEL_DIR || join(userCacheFolder(), 'models')
-  return { manifest, folder: join(cache, repository, revision) }
+  return { manifest, folder: cacheFolderOf(repository, revision) }
 }
 
 /** Reads pooling and prefixes from the files that sentence-transformers saves, where they exist. */
@@ -112,11 +176,11 @@ async function describeFolder(folder: string): Promise<unknown> {
   })
   const settings = (path: string) =>
     existsSync(join(folder, path)) ? readJson(join(folder, path)) : undefined
-  const prompts = (await settings('config_sentence_transformers.json'))?.prompts
+  const prompts = (await settings(PROMPTS_FILE))?.prompts
   return {
     model: await pin(modelPath),
     tokenizer: await pin('tokenizer.json'),
-    pooling: poolingOf(await settings('1_Pooling/config.json')),
+    pooling: poolingOf(await settings(POOLING_FILE)),
     queryPrefix: prompts?.query,
     documentPrefix: prompts?.document ?? prompts?.passage,
   }

@@ -6,13 +6,13 @@ import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { OnProgress } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
 import type { Embedder, TextKind } from './embedder.js'
-import { locateModel, type ModelFile, type ModelManifest, modelId } from './model.js'
-import { fetchModelFile } from './model-files.js'
+import { locateModel, type ModelFile, type ModelManifest, modelId, weightsId } from './model.js'
+import { fetchModelFile, readTable } from './model-files.js'
 import { type OnnxSession, openSession } from './onnx-session.js'
 import { createWorkerPool, defaultThreads } from './workers.js'
 
 export interface OnnxEmbedderOptions {
-  /** A manifest, the path of one, or a model's folder. Default: the pinned MiniLM. */
+  /** A manifest, the path of one, a model's folder or a Hugging Face id. Default: toolsift's own. */
   model?: string | ModelManifest
   /**
    * Worker threads for a long build, each with a copy of the model; 1 keeps the work on this
@@ -25,16 +25,19 @@ export interface OnnxEmbedderOptions {
   onProgress?: OnProgress
 }
 
+export type OnnxEmbedder = Required<Omit<Embedder, 'phrasebook'>> & Pick<Embedder, 'phrasebook'>
+
 /** An embedder that runs an ONNX model in this process. The model is fetched and loaded on first use. */
 export async function createOnnxEmbedder({
   model,
   threads = defaultThreads(),
   verify = true,
   onProgress,
-}: OnnxEmbedderOptions = {}): Promise<Required<Embedder>> {
+}: OnnxEmbedderOptions = {}): Promise<OnnxEmbedder> {
   validate(z.int().min(1), threads, 'invalid_model', 'threads')
-  const located = await locateModel(model)
+  const located = await locateModel(model, onProgress)
   const { manifest, folder } = located
+  const { phrasebook } = manifest
   const path = join(folder, manifest.model.path)
   const pathOf = async (file: ModelFile) =>
     verify ? fetchModelFile(located, file, onProgress) : join(folder, file.path)
@@ -71,6 +74,8 @@ export async function createOnnxEmbedder({
 
   return {
     id: modelId(manifest),
+    weights: weightsId(manifest),
+    phrasebook: phrasebook && (async () => readTable(await pathOf(phrasebook))),
     embed: (texts, kind) =>
       embed(texts, kind).catch((error: unknown) => {
         // Closing fails the work under way, in the runtime's words.

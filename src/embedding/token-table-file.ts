@@ -9,14 +9,14 @@ import { packStrings } from '../common/string-table.js'
 import type { Embedder } from './embedder.js'
 import { embedTexts } from './embedder.js'
 import type { LocatedModel } from './model.js'
-import { modelId } from './model.js'
-import { readModelFile } from './model-files.js'
+import { modelId, weightsId } from './model.js'
+import { fetchModelFile, readModelFile, readTable } from './model-files.js'
 import { decodeTokenTable, encodeTokenTable, PIECE, type TokenTable } from './token-table.js'
 
 /** Rises whenever the layout or the way of deriving changes. */
 const TABLE_VERSION = 1
 
-/** The model's table, from the file beside it. A missing or damaged one is derived first. */
+/** The model's table, which came with it or lies beside it. Failing that, it is derived and saved. */
 export async function loadTokenTable(
   located: LocatedModel,
   embedder: Embedder,
@@ -27,7 +27,9 @@ export async function loadTokenTable(
     const message = `The table encoder needs the files of the model "${embedder.id}". Give \`model\` as an ONNX model’s manifest or folder.`
     throw new ToolsiftError('invalid_model', message)
   }
-  const path = join(folder, `token-table-v${TABLE_VERSION}-${embedder.id}.bin`)
+  if (manifest.tokenTable)
+    return readTable(await fetchModelFile(located, manifest.tokenTable, onProgress))
+  const path = join(folder, `token-table-v${TABLE_VERSION}-${weightsId(manifest)}.bin`)
   const cached = await readIntact(path)
   if (cached?.model === embedder.id) return cached
 
@@ -91,6 +93,7 @@ async function deriveTokenTable(
   const rows = tokens.map((token) => vectors.get(textOf(token))!)
   return {
     model: embedder.id,
+    isTuned: false,
     dimensions: rows[0]!.length,
     tokens: packStrings(tokens),
     rows: onOneScale(rows),

@@ -5,10 +5,12 @@ import { findString, type StringTable } from '../common/string-table.js'
 export interface TokenTable {
   /** The id of the model that it was derived from. */
   model: string
+  /** Whether it was trained with toolsift's own model, and not derived from a model's tokens. */
+  isTuned: boolean
   dimensions: number
   /** Lower case and sorted. A token's position is its row. */
   tokens: StringTable
-  /** Unit vectors, all on one scale. */
+  /** All on one scale. */
   rows: Int8Array
 }
 
@@ -43,8 +45,8 @@ export function piecesOf({ tokens }: TokenTable, word: string): number[] {
 }
 
 /** Four sizes, then the arrays as they are used, so that opening a table copies nothing. */
-export function encodeTokenTable({ model, dimensions, tokens, rows }: TokenTable): Bytes {
-  const id = encodeText(model)
+export function encodeTokenTable({ model, isTuned, dimensions, tokens, rows }: TokenTable): Bytes {
+  const id = encodeText(isTuned ? `${model} tuned` : model)
   const sizes = Uint32Array.of(tokens.offsets.length - 1, dimensions, tokens.text.length, id.length)
   return joinBytes([sizes, tokens.offsets, rows, tokens.text, id].map(bytesOf))
 }
@@ -57,8 +59,8 @@ export function decodeTokenTable(buffer: ArrayBuffer, at = 0): TokenTable {
   const offsets = new Uint32Array(buffer, after(sizes), count + 1)
   const rows = new Int8Array(buffer, after(offsets), count * dimensions)
   const text = new Uint8Array(buffer, after(rows), textBytes)
-  const model = decodeText(new Uint8Array(buffer, after(text), idBytes))
-  return { model, dimensions, tokens: { offsets, text }, rows }
+  const [model = '', mark] = decodeText(new Uint8Array(buffer, after(text), idBytes)).split(' ')
+  return { model, isTuned: mark === 'tuned', dimensions, tokens: { offsets, text }, rows }
 }
 
 function withoutAccents(word: string): string {

@@ -101,14 +101,15 @@ export function searchTools(
           ...validate(searchOptions, args, 'invalid_request'),
           query: readQuery(args.query),
         }
-        const { match, tools, included, degraded } = await search.search(request, caller)
+        const { match, matches, tools, included, degraded } = await search.search(request, caller)
         const { text, isTemporary } = notice() ?? {}
         if (tools.length === 0 && !isTemporary) refuseInconclusive(degraded)
         const hits = tools.map(({ definition: spec, prerequisiteOf }) => ({ spec, prerequisiteOf }))
         // The advice after a poor match is to stop searching, which is wrong while tools are coming.
-        const { note } = foundOf({ match: isTemporary ? 'strong' : match, tools: hits })
+        const { note } = foundOf({ match: isTemporary ? 'strong' : match, matches, tools: hits })
         return {
           match,
+          matches,
           tools: tools.map(present),
           included: included.length > 0 ? included.map(present) : undefined,
           note: [isTemporary || match !== 'strong' ? text : '', note].join(' ').trim() || undefined,

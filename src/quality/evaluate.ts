@@ -26,6 +26,10 @@ export interface Evaluation {
   tokens: { catalog: number; perSearch: number; saved: number }
   /** How many queries got each match level. */
   matches: Record<'answerable' | 'unanswerable', Record<Match, number>>
+  /** Of the strong replies, how many held a needed tool; and how many replies held one in all. */
+  found: { strong: number; all: number }
+  /** How many lookups the queries' `needs` name, and how many of those were in the first five. */
+  lookups: { needed: number; returned: number }
   misses: Miss[]
 }
 
@@ -48,12 +52,22 @@ export async function evaluate(
   }
   const outcomes: { ranks: number[]; tokens: number }[] = []
   const misses: Miss[] = []
+  const found = { strong: 0, all: 0 }
+  const lookups = { needed: 0, returned: 0 }
 
   for (const [done, labels] of cases.entries()) {
     const { query, needed } = labels
     const { match, tools, ranks } = await runCase(service, labels)
     onProgress?.({ task: 'Searching', unit: 'queries', done: done + 1, total: cases.length })
     matches[needed.length > 0 ? 'answerable' : 'unanswerable'][match]++
+    if (ranks.some((rank) => rank <= SHOWN)) {
+      found.all++
+      if (match === 'strong') found.strong++
+    }
+    lookups.needed += labels.lookups.length
+    lookups.returned += labels.lookups.filter((names) =>
+      tools.some(({ name }) => names.includes(name)),
+    ).length
     if (needed.length > 0) outcomes.push({ ranks, tokens: tokensOf(tools) })
     const missed = ranks.flatMap((rank, i) =>
       rank > SHOWN ? [{ name: needed[i]![0]!, ...(rank <= RANKED && { rank }) }] : [],
@@ -74,6 +88,8 @@ export async function evaluate(
     mrr: mean((ranks) => 1 / Math.min(...ranks)),
     tokens: { catalog: catalogTokens, perSearch, saved: 1 - perSearch / (catalogTokens || 1) },
     matches,
+    found,
+    lookups,
     misses,
   }
 }
@@ -117,6 +133,8 @@ export const labelledQuery = z.object({
   query: z.union([z.string(), z.array(z.string())], 'must be a string, or a list of strings'),
   context: z.string().optional(),
   tools: z.array(z.string(), 'must list the tools that the query needs, or be [] if none fits'),
+  /** The tools that look up the ids that those take. They count apart from recall. */
+  needs: z.array(z.string()).optional(),
 })
 
 /** A query and every tool that it needs, by either name. No tools means that nothing fits. */
@@ -125,9 +143,10 @@ export type LabelledQuery = z.output<typeof labelledQuery> & {
   place?: () => string
 }
 
-export interface Case extends Omit<LabelledQuery, 'tools' | 'place'> {
+export interface Case extends Omit<LabelledQuery, 'tools' | 'needs' | 'place'> {
   /** For each label, the tools that it may mean. */
   needed: string[][]
+  lookups: string[][]
   /** Runs a request for this case, so that a fault in it names its place. */
   placed<Reply>(asking: Promise<Reply>): Promise<Reply>
 }
@@ -153,16 +172,17 @@ function resolveLabels(labelled: readonly LabelledQuery[], catalog: readonly Too
   }
   for (const { name } of catalog) names.set(name, [name])
 
-  return labelled.map(({ query, context, tools, place }, i) => {
+  return labelled.map(({ query, context, tools, needs = [], place }, i) => {
     const fault = (what: string) =>
       new ToolsiftError('invalid_request', `${place?.() ?? `queries[${i}]`}: ${what}`)
-    const unknown = tools.find((label) => !names.has(label))
+    const unknown = [...tools, ...needs].find((label) => !names.has(label))
     if (unknown !== undefined)
       throw fault(`the label ${JSON.stringify(unknown)} names no tool that this caller can see.`)
     return {
       query,
       context,
       needed: [...new Set(tools)].map((label) => names.get(label)!),
+      lookups: needs.map((label) => names.get(label)!),
       placed: (asking) =>
         asking.catch((error: unknown) => {
           throw error instanceof ToolsiftError && error.code === 'invalid_request'

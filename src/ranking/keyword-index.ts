@@ -2,7 +2,7 @@ import { packStrings, type StringTable } from '../common/string-table.js'
 import { binarySearch, groupPostings, type Postings } from './postings.js'
 import { RANKING } from './settings.js'
 import { packSpellings } from './spelling.js'
-import { type Field, keywordFields, type ToolText } from './tool-text.js'
+import type { Field, KeywordFields } from './tool-text.js'
 import { joinedTermOf, runsOf, termsOfRun, wordsOfRun } from './words.js'
 
 /** BM25F, worked out ahead: a tool's score is the sum of its weights under the query's terms. */
@@ -38,7 +38,7 @@ interface CatalogTerms {
   pairs: number[]
 }
 
-export function indexKeywords(tools: readonly ToolText[]): KeywordIndex {
+export function indexKeywords(tools: readonly KeywordFields[]): KeywordIndex {
   const lexicon = createLexicon()
   const catalogTerms = readTools(tools, lexicon)
   const { sorted: terms, placeOf } = lexicon.sorted()
@@ -50,17 +50,16 @@ export function indexKeywords(tools: readonly ToolText[]): KeywordIndex {
   }
 }
 
-function readTools(tools: readonly ToolText[], lexicon: Lexicon): CatalogTerms {
+function readTools(tools: readonly KeywordFields[], lexicon: Lexicon): CatalogTerms {
   const terms: number[] = []
   const pairs: number[] = []
   const ends = new Uint32Array(tools.length * FIELDS.length)
   const lengths = new Uint32Array(ends.length)
   let cell = 0
-  for (const [tool, text] of tools.entries()) {
-    const fields = keywordFields(text)
+  for (const [tool, fields] of tools.entries()) {
     for (const field of FIELDS) {
       const isProse = PROSE_FIELDS.includes(field)
-      for (const passage of fields[field]) {
+      for (const passage of fields[field] ?? []) {
         let previous = -1
         for (const letters of runsOf(passage)) {
           const run = lexicon.read(letters)

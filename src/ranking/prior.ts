@@ -1,13 +1,25 @@
-import { RANKING } from './settings.js'
+import { RANKING, TUNED } from './settings.js'
 import type { ToolText } from './tool-text.js'
 import { dot, type Quantized, unit } from './vectors.js'
+import { termsOf } from './words.js'
+
+/** Words in a name past this many cost no more. */
+const LONG_NAME = 6
 
 /** A small head start or handicap for each tool, whatever the query. */
-export function priorsOf(tools: readonly ToolText[], vectors: readonly Quantized[]): Float32Array {
+export function priorsOf(
+  tools: readonly ToolText[],
+  vectors: readonly Quantized[],
+  isTuned: boolean,
+): Float32Array {
   const priors = Float32Array.from(
     tools,
-    ({ requiredCount }) => -RANKING.requiredPenalty * Math.log1p(requiredCount),
+    ({ name, requiredCount, isDeprecated }) =>
+      -RANKING.requiredPenalty * Math.log1p(requiredCount) -
+      (isDeprecated ? RANKING.deprecatedPenalty : 0) -
+      (isTuned ? TUNED.longNamePenalty * Math.min(LONG_NAME, termsOf(name).length) : 0),
   )
+  if (isTuned) return priors
   // Within each source: across the whole catalog, a large source would bury a small one.
   const bySource = new Map<string, number[]>()
   for (const [tool, { source }] of tools.entries()) {

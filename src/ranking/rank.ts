@@ -73,11 +73,11 @@ export function rank(
     if (tools.length === 0) return 'none'
     // Shared words alone cannot show that a tool fits.
     if (!hasMeaning) return 'weak'
-    const alone = matchOf(index, own.texts, list.length, calibration)
+    const alone = matchOf(index, own.texts, list, calibration)
     // Context can rescue a vague query, but it cannot show that what the query asks for exists.
     return alone === 'none' &&
       context &&
-      matchOf(index, context.texts, list.length, calibration) === 'strong'
+      matchOf(index, context.texts, list, calibration) === 'strong'
       ? 'weak'
       : alone
   }

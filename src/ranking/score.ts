@@ -1,3 +1,4 @@
+import type { Borrowed } from './borrowing.js'
 import type { KeywordIndex } from './keyword-index.js'
 import { joinKeywords, type Keywords, readKeywords, scoreKeywords } from './keywords.js'
 import type { NameIndex } from './names.js'
@@ -12,8 +13,11 @@ export interface RankingIndex {
   toolCount: number
   scan: Scanner
   keywords: KeywordIndex
+  /** Only in a snapshot that toolsift's own model built. */
+  tuned?: Borrowed & { harm: Uint8Array }
   names: NameIndex
   priors: Float32Array
+  tool(number: number): { aliases?: readonly string[] }
 }
 
 /** A step with its unit vector. Without one, keywords alone score it. */
@@ -40,6 +44,7 @@ export interface Scores {
 
 /** How one text, a step or the whole query, fared. */
 export interface ScoredText {
+  text: string
   words: Keywords
   keywords: Float32Array
   total: Float32Array
@@ -59,7 +64,19 @@ export function scoreSteps(
   const cosines = steps.map(({ vector }) => (vector ? index.scan(vector, list).slice() : zeros()))
   const words = steps.map(({ text }) => readKeywords(index.keywords, text, list))
   const hasMeaning = steps.every(({ vector }) => vector)
-  const scoreText = (own: Float32Array, ownWords: Keywords): ScoredText => {
+  const priors = hasMeaning ? index.priors : zeros()
+  const borrowedWords = index.tuned?.words
+  const { borrowedWeight } = calibration
+  const borrowed =
+    borrowedWords && borrowedWeight
+      ? steps.map(({ text }) => readKeywords(borrowedWords, text, list))
+      : undefined
+  const scoreText = (
+    text: string,
+    own: Float32Array,
+    ownWords: Keywords,
+    lent: Keywords | undefined,
+  ): ScoredText => {
     const keywords = scoreKeywords(
       index.keywords,
       ownWords,
@@ -67,14 +84,14 @@ export function scoreSteps(
       index.toolCount,
       calibration.keywordWeight,
     )
-    return {
-      words: ownWords,
-      keywords,
-      ...fuse(own, keywords, hasMeaning ? index.priors : zeros(), list),
+    if (lent) {
+      const more = scoreKeywords(borrowedWords!, lent, list, index.toolCount, borrowedWeight!)
+      for (let i = 0; i < list.length; i++) keywords[list[i]!]! += more[list[i]!]!
     }
+    return { text, words: ownWords, keywords, ...fuse(own, keywords, priors, list) }
   }
   if (steps.length === 1) {
-    const scored = scoreText(cosines[0]!, words[0]!)
+    const scored = scoreText(steps[0]!.text, cosines[0]!, words[0]!, borrowed?.[0])
     const exact = (tool: number) => ({
       total: scored.total[tool]!,
       keywords: scored.keywords[tool]!,
@@ -82,8 +99,13 @@ export function scoreSteps(
     return { rough: scored.total, slack: 0, exact, texts: [scored] }
   }
 
-  const whole = scoreText(wholeCosines(steps, cosines, list), joinKeywords(words))
-  const byStep = cosines.map((own, i) => scoreText(own, words[i]!))
+  const whole = scoreText(
+    steps.map(({ text }) => text).join(' '),
+    wholeCosines(steps, cosines, list),
+    joinKeywords(words),
+    borrowed && joinKeywords(borrowed),
+  )
+  const byStep = cosines.map((own, i) => scoreText(steps[i]!.text, own, words[i]!, borrowed?.[i]))
   return { ...combineSteps(whole, byStep, list), texts: [whole, ...byStep] }
 }
 

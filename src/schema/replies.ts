@@ -86,6 +86,7 @@ const accessChanges = z.strictObject({
 export const REPLIES = {
   search: z.strictObject({
     match,
+    matches: z.array(match).optional().describe('For a list of queries: the match of each.'),
     tools: z.array(foundTool),
     included: z.array(tool).describe('Pinned, system and provided tools, outside the limit.'),
     hint: z.string().optional().describe('What to try, when `tools` is empty.'),
@@ -133,6 +134,10 @@ export const REPLIES = {
     indexed: z.strictObject({
       meaning: names.describe('The texts that make its vector.'),
       keywords: z.record(z.string(), z.string()),
+      borrowed: z
+        .strictObject({ from: names, words: names })
+        .optional()
+        .describe('The phrasebook tools that lent it their requests, and the stems that it took.'),
     }),
   }),
   lint: z.strictObject({ findings: z.array(finding) }),

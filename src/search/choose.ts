@@ -4,6 +4,7 @@ import type { Match } from '../ranking/match.js'
 import { isListed } from '../ranking/postings.js'
 import { type Hit, type Query, rank } from '../ranking/rank.js'
 import { scoreSteps } from '../ranking/score.js'
+import { RANKING } from '../ranking/settings.js'
 import { takeInTurns } from '../ranking/top-k.js'
 import type { Snapshot } from '../snapshot/open.js'
 import { prerequisitesOf } from './prerequisites.js'
@@ -11,10 +12,14 @@ import { prerequisitesOf } from './prerequisites.js'
 export interface Choice extends Hit {
   /** The chosen tool that needs this one first. */
   prerequisiteOf?: number
+  /** It is an inferred lookup, which the tool did not ask for. */
+  isGuess?: boolean
 }
 
 export interface Chosen {
   match: Match
+  /** Each query's own. */
+  matches: Match[]
   choices: Choice[]
   degraded: Degraded[]
 }
@@ -49,24 +54,31 @@ export function choose(
   const kept = ranked.map(({ hits }) =>
     hits.filter(({ score }) => score >= Math.max(minScore, dropOff * hits[0]!.score)),
   )
-  if (kept.every((hits) => hits.length === 0)) return { match: 'none', choices: [] }
+  const matches = ranked.map(({ match }, i) => (kept[i]!.length > 0 ? match : 'none'))
+  if (matches.every((match) => match === 'none')) return { match: 'none', matches, choices: [] }
 
   const leaders = kept.map((hits, i) => hits.slice(0, Math.max(1, queries[i]!.named.length)))
   const needed = leaders.flatMap((hits, i) => {
     const text = queries[i]!.steps.map((step) => step.text).join(' ')
     return hits.flatMap(({ tool }) =>
-      prerequisitesOf(snapshot, tool, list, text).map((first) => ({
+      prerequisitesOf(snapshot, tool, list, text).map(({ first, isGuess }) => ({
         ...ranked[i]!.hitOf(first),
         prerequisiteOf: tool,
+        isGuess,
       })),
     )
   })
   const unpinned = (hits: Choice[]) => hits.filter(({ tool }) => !isListed(pinned, tool))
   const choices = unpinned(takeInTurns(kept, ({ tool }) => tool)).slice(0, limit)
-  const allStrong = ranked.every(({ match }, i) => match === 'strong' && kept[i]!.length > 0)
+  // A runner-up that is near its query's best may be the right tool, so no guess displaces it.
+  const contenders = kept.flatMap((hits) =>
+    hits.filter(({ score }) => score > hits[0]!.score - RANKING.lookupGap),
+  )
+  const wanted = unpinned(needed)
   return {
-    match: allStrong ? 'strong' : 'weak',
-    choices: withPrerequisites(choices, unpinned(leaders.flat()), unpinned(needed), limit),
+    match: matches.every((match) => match === 'strong') ? 'strong' : 'weak',
+    matches,
+    choices: withPrerequisites(choices, unpinned(leaders.flat()), contenders, wanted, limit),
   }
 }
 
@@ -74,21 +86,24 @@ export function choose(
 function withPrerequisites(
   choices: Choice[],
   leaders: readonly Hit[],
+  contenders: readonly Hit[],
   needed: readonly Choice[],
   limit: number,
 ): Choice[] {
-  if (needed.length === 0) return choices
-  const leading = new Set(leaders.map(({ tool }) => tool))
-  const room = Math.min(limit - leading.size, Math.ceil(PREREQUISITE_SHARE * limit))
-  const wanted = takeInTurns(
-    [needed.filter(({ tool }) => !leading.has(tool))],
-    ({ tool }) => tool,
-  ).slice(0, Math.max(0, room))
-  const marked = new Map(wanted.map((choice) => [choice.tool, choice]))
-  const runnersUp = choices.filter(({ tool }) => !leading.has(tool) && !marked.has(tool))
-  const dropped = new Set(runnersUp.slice(Math.max(0, limit - leading.size - marked.size)))
-  const staying = choices
-    .filter((choice) => !dropped.has(choice))
-    .map((choice) => marked.get(choice.tool) ?? choice)
-  return [...new Set([...staying, ...wanted])]
+  const isIn = (hits: readonly Hit[], { tool }: Hit) => hits.some((hit) => hit.tool === tool)
+  const result = [...choices]
+  let room = Math.ceil(PREREQUISITE_SHARE * limit)
+  for (const choice of takeInTurns([needed], ({ tool }) => tool)) {
+    if (room === 0 || isIn(leaders, choice)) continue
+    let place = result.findIndex(({ tool }) => tool === choice.tool)
+    if (place < 0 && result.length >= limit) {
+      const last = result.findLastIndex((it) => !isIn(leaders, it) && !isIn(needed, it))
+      if (last < 0 || (choice.isGuess && isIn(contenders, result[last]!))) continue
+      result.splice(last, 1)
+    }
+    if (place < 0) place = result.length
+    result[place] = choice
+    room--
+  }
+  return result
 }

@@ -45,6 +45,7 @@ export async function findTools(
   if (list.length === 0) {
     return {
       match: 'none',
+      ...(Array.isArray(request.query) && { matches: request.query.map(() => 'none' as const) }),
       tools: [],
       included,
       hint: HINTS.noTools,
@@ -53,7 +54,7 @@ export async function findTools(
   }
 
   const { query, context, limit, minScore, dropOff } = request
-  const { match, choices, degraded } = await recent(
+  const { match, matches, choices, degraded } = await recent(
     [query, context, limit, minScore, dropOff],
     list,
     async () => {
@@ -68,6 +69,7 @@ export async function findTools(
   const hint = choices.length === 0 ? whyNoChoice : HINTS.overBudget
   return {
     match,
+    ...(Array.isArray(query) && { matches: [...matches] }),
     tools,
     included,
     ...(tools.length === 0 && { hint }),

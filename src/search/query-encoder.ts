@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache'
+import type { Awaitable } from '../common/async.js'
 import { endsWithin } from '../common/deadline.js'
 import { textId } from '../common/hash.js'
 import { type Embedder, embedTexts } from '../embedding/embedder.js'
-import { type Calibration, MODEL_CALIBRATION } from '../ranking/settings.js'
+import type { CALIBRATIONS } from '../ranking/settings.js'
 import { lengthOf, unit } from '../ranking/vectors.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { Store } from '../store/store.js'
@@ -10,7 +11,9 @@ import type { Store } from '../store/store.js'
 export interface QueryEncoder {
   /** Each text's unit vector, for a search of the listed tools. */
   encode(texts: string[], snapshot: Snapshot, list: Uint32Array): Promise<Float32Array[]>
-  calibration: Calibration
+  kind: keyof typeof CALIBRATIONS
+  /** Whether it is toolsift's own model or table, which were trained on whole requests. */
+  isTuned(): Awaitable<boolean>
   /** False only if the model is sure that it has never met the word. */
   isWord(word: string): Promise<boolean>
 }
@@ -82,7 +85,7 @@ export function createQueryEncoder(
 
   // A model that cannot load is reported by `encode`.
   const isWord = async (word: string) => (await embedder.isWord?.(word).catch(() => true)) ?? true
-  return { encode, isWord, calibration: MODEL_CALIBRATION }
+  return { encode, isWord, kind: 'model', isTuned: () => embedder.phrasebook !== undefined }
 }
 
 /** Query vectors by key. A cache: it answers quickly or not at all, and never fails. */

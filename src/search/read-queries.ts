@@ -5,7 +5,7 @@ import { checkDimensions } from '../embedding/embedder.js'
 import { findTerm } from '../ranking/keywords.js'
 import { namesListedIn, namesMentionedIn } from '../ranking/names.js'
 import type { Query } from '../ranking/rank.js'
-import { MODEL_CALIBRATION } from '../ranking/settings.js'
+import { CALIBRATIONS } from '../ranking/settings.js'
 import { expandAbbreviations, respell } from '../ranking/spelling.js'
 import { keepEnds, splitSteps } from '../ranking/steps.js'
 import { countTokens, termsOf } from '../ranking/words.js'
@@ -26,6 +26,8 @@ export async function readQueries(
   list: Uint32Array,
   { encoder, onModelError, stopwatch }: QueryReader,
 ): Promise<{ queries: Query[]; degraded: Degraded[] }> {
+  const isTuned = await encoder.isTuned()
+  const calibration = CALIBRATIONS[encoder.kind][isTuned && snapshot.tuned ? 'tuned' : 'other']
   const budgets = tokenBudgets(texts)
   const degraded = new Set<Degraded>()
   const queries: Query[] = []
@@ -40,7 +42,7 @@ export async function readQueries(
     const steps = splitSteps(await correctSpelling(text, snapshot, list, encoder))
     queries.push({
       steps,
-      calibration: encoder.calibration,
+      calibration,
       named: namesMentionedIn(snapshot.names, text, list),
     })
   }
@@ -49,7 +51,8 @@ export async function readQueries(
   try {
     const vectors = await stopwatch('embed', () =>
       encoder.encode(
-        steps.map(({ gist }) => gist),
+        // "My", "is" and "did" tell a tuned model what kind of action is meant.
+        steps.map(({ text, gist }) => (isTuned ? text : gist)),
         snapshot,
         list,
       ),
@@ -71,7 +74,7 @@ function queryOfNames(named: number[][], snapshot: Snapshot): Query {
   return {
     named,
     isOnlyNames: true,
-    calibration: MODEL_CALIBRATION,
+    calibration: CALIBRATIONS.model.other,
     steps: [{ text, gist: text, vector: snapshot.vector(tool) }],
   }
 }

@@ -3,14 +3,11 @@ import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
 import { rarityOf } from '../ranking/keyword-index.js'
 import { findTerm } from '../ranking/keywords.js'
 import { postingsAt } from '../ranking/postings.js'
-import type { Calibration } from '../ranking/settings.js'
 import { lengthOf } from '../ranking/vectors.js'
 import { runsOf, termsOfRun, wordsOfRun } from '../ranking/words.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { QueryEncoder } from './query-encoder.js'
 
-/** A sum of tokens lies further from every tool than the model's own vector does. */
-const TABLE_CALIBRATION: Calibration = { keywordWeight: 1, noneBelow: 0.15, weakBelow: 0.35 }
 /** How much a word's rarity in the catalog counts. At 0 every word weighs the same. */
 const RARITY_POWER = 0.25
 /** A word's later pieces, such as its ending, mean less than its first. */
@@ -20,7 +17,8 @@ const NUMBER = /^\d+$/
 /** Encodes a query as a weighted sum of its tokens' rows, with no inference. */
 export function createTableEncoder(load: () => Awaitable<TokenTable>): QueryEncoder {
   return {
-    calibration: TABLE_CALIBRATION,
+    kind: 'table',
+    isTuned: async () => (await load()).isTuned,
     isWord: async (word) => rowOf(await load(), word) >= 0,
     async encode(texts, snapshot, list) {
       const table = await load()
@@ -37,7 +35,9 @@ function sumTokens(
   list: Uint32Array,
 ): Float32Array {
   const words = wordsIn(text, table)
-  const weights = words.map((word) => weightOf(word, snapshot, list))
+  // A trained table has learnt each token's weight, and holds it in the length of its row.
+  const weights = words.map((word) => (table.isTuned ? 1 : weightOf(word, snapshot, list)))
+  const laterPiece = table.isTuned ? 1 : LATER_PIECE_WEIGHT
   // "Who am I?" has only words that say nothing elsewhere.
   if (!weights.some(Boolean)) weights.fill(1)
 
@@ -45,7 +45,7 @@ function sumTokens(
   words.forEach((word, i) => {
     if (weights[i] === 0) return
     piecesOf(table, word).forEach((row, piece) => {
-      addRow(sum, table.rows, row, weights[i]! * (piece > 0 ? LATER_PIECE_WEIGHT : 1))
+      addRow(sum, table.rows, row, weights[i]! * (piece > 0 ? laterPiece : 1))
     })
   })
   const scale = 1 / (lengthOf(sum) || 1)

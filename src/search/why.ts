@@ -1,6 +1,7 @@
 import type * as z from 'zod'
 import { compileRules, type Rules, type Verdict } from '../access/rules.js'
 import { ToolsiftError } from '../common/errors.js'
+import { describeBorrowed } from '../ranking/borrowing.js'
 import { toolsCalled } from '../ranking/names.js'
 import { isListed } from '../ranking/postings.js'
 import { rank } from '../ranking/rank.js'
@@ -28,8 +29,11 @@ export async function explainTool(
     ([field, texts]) => [field, texts.join(' ').replace(/\s+/g, ' ').trim()] as const,
   )
   const indexed = {
-    meaning: vectorParts(text).map((part) => part.text),
+    meaning: vectorParts(text, snapshot.tuned !== undefined).map((part) => part.text),
     keywords: Object.fromEntries(fields.filter(([, words]) => words)),
+    ...(snapshot.tuned?.familiarity[number] && {
+      borrowed: describeBorrowed(snapshot.tuned, number),
+    }),
   }
 
   const list = withoutExcluded(snapshot, view, request.exclude)(view.searchable)

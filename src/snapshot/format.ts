@@ -4,6 +4,7 @@ import { ToolsiftError } from '../common/errors.js'
 import type { StringTable } from '../common/string-table.js'
 import type { KeywordIndex } from '../ranking/keyword-index.js'
 import type { NameIndex } from '../ranking/names.js'
+import type { RankingIndex } from '../ranking/score.js'
 import type { VectorTable } from '../ranking/vectors.js'
 import type { Profile } from '../tool/profile.js'
 
@@ -15,6 +16,8 @@ export interface SnapshotHeader {
   restricted: boolean
   /** Every scope that some tool needs. */
   scopes: string[]
+  /** Whether toolsift's own model built it, so that it has the `tuned` arrays. */
+  isTuned?: true
   /** From the config, as name and profile. */
   profiles: [string, Profile][]
 }
@@ -25,6 +28,7 @@ export interface SnapshotArrays {
   priors: Float32Array
   keywords: KeywordIndex
   names: NameIndex
+  tuned?: RankingIndex['tuned']
   /** Each tool's JSON. */
   definitions: StringTable
   /** One JSON array of every tool's card. */
@@ -34,27 +38,35 @@ export interface SnapshotArrays {
 type LayoutOf<Arrays> = {
   [Key in keyof Arrays]: Arrays[Key] extends ArrayBufferView
     ? ViewType<Arrays[Key]>
-    : LayoutOf<Arrays[Key]>
+    : LayoutOf<NonNullable<Arrays[Key]>>
 }
 
 const STRINGS = { offsets: Uint32Array, text: Uint8Array }
 const POSTINGS = { starts: Uint32Array, tools: Uint32Array }
 
+const KEYWORDS = {
+  terms: STRINGS,
+  byTerm: POSTINGS,
+  weights: Float32Array,
+  pairs: Float64Array,
+  byPair: POSTINGS,
+  spellings: STRINGS,
+}
+
 /** Each array is one section, named by its path here: `keywords.terms.offsets`. */
 const LAYOUT: LayoutOf<SnapshotArrays> = {
   vectors: { rows: Int8Array, scales: Float32Array },
   priors: Float32Array,
-  keywords: {
-    terms: STRINGS,
-    byTerm: POSTINGS,
-    weights: Float32Array,
-    pairs: Float64Array,
-    byPair: POSTINGS,
-    spellings: STRINGS,
-  },
+  keywords: KEYWORDS,
   names: { keys: STRINGS, byKey: POSTINGS },
   definitions: STRINGS,
   cards: Uint8Array,
+}
+
+/** Code that does not know these sections passes over them, and serves the rest. */
+const TUNED_LAYOUT: LayoutOf<SnapshotArrays> = {
+  ...LAYOUT,
+  tuned: { words: KEYWORDS, familiarity: Float32Array, lenders: STRINGS, harm: Uint8Array },
 }
 
 export function encodeSnapshot(header: SnapshotHeader, arrays: SnapshotArrays): Bytes {
@@ -74,7 +86,7 @@ export function decodeSnapshot(bytes: Bytes): SnapshotArrays & { header: Snapsho
         typeof inner === 'function' ? read(prefix + key, inner) : fill(inner, `${prefix}${key}.`),
       ]),
     )
-  return { header, ...(fill(LAYOUT, '') as SnapshotArrays) }
+  return { header, ...(fill(header.isTuned ? TUNED_LAYOUT : LAYOUT, '') as SnapshotArrays) }
 }
 
 /** Rises whenever a snapshot's layout or the meaning of its terms changes. */

@@ -25,7 +25,8 @@ export interface Snapshot extends Omit<SnapshotHeader, 'profiles'>, RankingIndex
 
 /** Parses only the header; the rest stays in `bytes` until it is needed. */
 export function openSnapshot(id: string, bytes: Bytes): Snapshot {
-  const { header, vectors, priors, keywords, names, definitions, cards } = decodeSnapshot(bytes)
+  const { header, vectors, priors, keywords, names, definitions, cards, tuned } =
+    decodeSnapshot(bytes)
   const scanner = lazy(() => createScanner(vectors))
   return {
     ...header,
@@ -34,6 +35,7 @@ export function openSnapshot(id: string, bytes: Bytes): Snapshot {
     keywords,
     names,
     priors,
+    tuned,
     spell: createSpeller(keywords.spellings),
     scan: (query, list) => scanner()(query, list),
     tool: (number) => JSON.parse(stringAt(definitions, number)),

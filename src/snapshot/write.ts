@@ -1,10 +1,13 @@
 import { type Bytes, encodeJson } from '../common/bytes.js'
 import { packStrings } from '../common/string-table.js'
+import type { Phrasebook } from '../ranking/borrowing.js'
+import { borrow } from '../ranking/borrowing.js'
 import { indexKeywords } from '../ranking/keyword-index.js'
 import { learn, type Queries } from '../ranking/learning.js'
 import { indexNames } from '../ranking/names.js'
 import { priorsOf } from '../ranking/prior.js'
 import type { ToolText } from '../ranking/tool-text.js'
+import { keywordFields } from '../ranking/tool-text.js'
 import { packVectors, type Quantized } from '../ranking/vectors.js'
 import { qualifiedName } from '../tool/name.js'
 import type { Profile } from '../tool/profile.js'
@@ -20,6 +23,8 @@ export interface SnapshotInput {
   profiles: ReadonlyMap<string, Profile>
   /** By tool number. */
   usage: ReadonlyMap<number, Queries>
+  /** Given by toolsift's own model alone: its phrasebook, and each tool's nearest tools there. */
+  borrowing?: { phrasebook: Phrasebook; lenders: number[][] }
 }
 
 /** The same input always gives the same bytes. */
@@ -30,6 +35,7 @@ export function writeSnapshot({
   vectors,
   profiles,
   usage,
+  borrowing,
 }: SnapshotInput): Bytes {
   const dimensions = vectors[0]?.values.length ?? 0
   const spellings = tools.map((tool, i) => [
@@ -38,7 +44,9 @@ export function writeSnapshot({
     qualifiedName(tool),
     texts[i]!.name,
   ])
-  const learnt = learn({ vectors: [...vectors], priors: priorsOf(texts, vectors) }, usage)
+  const lent = borrowing && borrow(vectors, borrowing.lenders, borrowing.phrasebook)
+  const priors = priorsOf(texts, vectors, lent !== undefined)
+  const learnt = learn({ vectors: lent?.vectors ?? [...vectors], priors }, usage)
   const header = {
     model,
     dimensions,
@@ -46,13 +54,20 @@ export function writeSnapshot({
     restricted: tools.some((tool) => tool.system || tool.scopes?.length),
     scopes: [...new Set(tools.flatMap(({ scopes = [] }) => scopes))].sort(),
     profiles: [...profiles],
+    isTuned: lent && (true as const),
   }
   return encodeSnapshot(header, {
     vectors: packVectors(learnt.vectors, dimensions),
     priors: learnt.priors,
-    keywords: indexKeywords(texts),
+    keywords: indexKeywords(texts.map(keywordFields)),
     names: indexNames(spellings),
     definitions: packStrings(tools.map((tool) => JSON.stringify(tool))),
     cards: encodeJson(tools.map(cardOf)),
+    ...(lent && {
+      tuned: {
+        ...lent.borrowed,
+        harm: Uint8Array.from(texts, ({ harm }) => harm),
+      },
+    }),
   })
 }

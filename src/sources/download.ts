@@ -5,8 +5,12 @@ const MOST_REDIRECTS = 5
 
 const NEWLINE = 10
 
-/** Like `fetch`, but reading the body fails once it passes the limit of a catalog file. */
-export async function limitedFetch(url: string | URL, init?: RequestInit): Promise<Response> {
+/** Like `fetch`, but reading the body fails once it passes a limit, by default a catalog file's. */
+export async function limitedFetch(
+  url: string | URL | Request,
+  init?: RequestInit,
+  limit: number = LIMITS.catalogFileBytes,
+): Promise<Response> {
   const response = await fetch(url, init)
   if (!response.body) return response
   const isStream = isEventStream(response)
@@ -15,10 +19,8 @@ export async function limitedFetch(url: string | URL, init?: RequestInit): Promi
     transform(chunk, controller) {
       // A session's stream may rightly carry any amount, so there the limit is on a line.
       bytes = isStream && chunk.includes(NEWLINE) ? 0 : bytes + chunk.length
-      if (bytes <= LIMITS.catalogFileBytes) return controller.enqueue(chunk)
-      throw new Error(
-        `the reply is larger than the limit of ${LIMITS.catalogFileBytes / 2 ** 20} MB`,
-      )
+      if (bytes <= limit) return controller.enqueue(chunk)
+      throw new Error(`the reply is larger than the limit of ${limit / 2 ** 20} MB`)
     },
   })
   return new Response(response.body.pipeThrough(counter), response)

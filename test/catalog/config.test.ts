@@ -199,9 +199,11 @@ profiles:
     const inFolder = (...names) => names.map((name) => join(folder, name)).sort()
     const options = { config: join(folder, 'toolsift.yaml'), catalog: join(folder, 'more') }
     expect(await filesOfCatalog(options)).toEqual(inFolder(...Object.keys(files)))
-    expect(await watchedPaths(options)).toEqual(inFolder('more', ...Object.keys(files)))
+    expect(await watchedPaths(options)).toEqual(
+      inFolder('more', 'toolsift.examples.yaml', ...Object.keys(files)),
+    )
     expect(await watchedPaths({ ...options, catalog: join(folder, 'broken') })).toEqual(
-      inFolder('broken', 'api/pets.json', 'toolsift.yaml'),
+      inFolder('broken', 'api/pets.json', 'toolsift.examples.yaml', 'toolsift.yaml'),
     )
   })
 })

@@ -122,7 +122,7 @@ describe('eval', () => {
       '-q',
       EXAMPLE_QUERIES,
       '--min-recall',
-      '0.73',
+      '0.85',
       '--json',
     ])
     expect(code).toBe(0)

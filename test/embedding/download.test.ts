@@ -18,6 +18,7 @@ async function startHub() {
   const server = createServer((request, response) => {
     hub.requests.push(request.url)
     const name = basename(request.url)
+    if (!TINY_FILES[name] || request.url.includes('absent')) return response.writeHead(404).end()
     response.setHeader('content-length', TINY_FILES[name].length)
     if (name === 'model.onnx') hub.send(response)
     else response.end(TINY_FILES[name])
@@ -126,5 +127,37 @@ describe('downloading a model', () => {
     }
     writeFiles(hub.folder, TINY_FILES)
     expect(await vectorOf(embedder, 'cat')).toEqual(CAT)
+  })
+})
+
+describe('a Hugging Face id', () => {
+  it('is fetched once, at the revision that it names', async () => {
+    const hub = await startHub()
+    expect(await vectorOf(await createOnnxEmbedder({ model: 'example/tiny@r1' }), 'cat')).toEqual(
+      CAT,
+    )
+    expect(hub.requests).toContain('/example/tiny/resolve/r1/onnx/model.onnx')
+    hub.close()
+    expect(await vectorOf(await createOnnxEmbedder({ model: 'example/tiny@r1' }), 'cat')).toEqual(
+      CAT,
+    )
+  })
+
+  it('is fetched again after a download that was cut short', async () => {
+    const hub = await startHub()
+    const sendWhole = hub.send
+    hub.send = (response) => response.write(weights.subarray(0, 20), () => response.destroy())
+    await expect(createOnnxEmbedder({ model: 'example/tiny' })).rejects.toThrow('terminated')
+    hub.send = sendWhole
+    expect(await vectorOf(await createOnnxEmbedder({ model: 'example/tiny' }), 'cat')).toEqual(CAT)
+  })
+
+  it('says so if there is no such model, and is not taken from a missing manifest’s path', async () => {
+    const hub = await startHub()
+    await expect(createOnnxEmbedder({ model: 'models/mine.json' })).rejects.toThrow(
+      'Cannot read the model',
+    )
+    expect(hub.requests).toEqual([])
+    await expect(createOnnxEmbedder({ model: 'example/absent' })).rejects.toThrow('not a path here')
   })
 })

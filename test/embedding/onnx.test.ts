@@ -2,7 +2,6 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { afterEach, describe, expect, it, vi } from 'vitest'
-import { locateModel } from '../../src/embedding/model.js'
 import { createOnnxEmbedder } from '../../src/embedding/onnx.js'
 import { folderWith } from '../support/files.js'
 import { bundled, ROOT } from './program.js'
@@ -35,12 +34,22 @@ describe('the default model', () => {
 
   it('runs with telemetry off and writes nothing to an empty home folder', async () => {
     const run = await bundled(`
-      await (await createOnnxEmbedder()).embed(['a text'], 'query')
+      await (await createOnnxEmbedder({ model: process.argv[2] })).embed(['a text'], 'query')
       console.log(process.env.ORT_DISABLE_TELEMETRY)`)
     const HOME = folderWith()
-    const TOOLSIFT_MODEL_DIR = join((await locateModel()).folder, '../../..')
-    expect(await run({ HOME, TOOLSIFT_MODEL_DIR })).toEqual({ code: 0, stdout: '1\n', stderr: '' })
+    expect(await run({ HOME }, join(ROOT, 'models/default/manifest.json'))).toEqual({
+      code: 0,
+      stdout: '1\n',
+      stderr: '',
+    })
     expect(readdirSync(HOME)).toEqual([])
+  })
+
+  it('says what a bundled program must ship', async () => {
+    const run = await bundled(
+      'await createOnnxEmbedder().catch((error) => console.log(error.message))',
+    )
+    expect((await run({})).stdout).toContain('ship its models/default folder')
   })
 
   it('has its runtime’s install script turned off, for new and old npm', () => {

@@ -100,8 +100,6 @@ describe('embedding on worker threads', () => {
 })
 
 describe('worker threads in a one-file bundle', () => {
-  const cache = async () => ({ TOOLSIFT_MODEL_DIR: join((await locateModel()).folder, '../../..') })
-
   it('find the runtime, leave the home folder alone, and let the process end', async () => {
     const run = await bundled(`
       let workers = 0
@@ -121,8 +119,12 @@ describe('worker threads in a one-file bundle', () => {
     const run = await bundled(`
       let replies = 0
       process.on('worker', (worker) => worker.on('message', () => ++replies > 8 && process.exit(3)))
-      const embedder = await createOnnxEmbedder({ threads: 2 })
+      const embedder = await createOnnxEmbedder({ threads: 2, model: process.argv[2] })
       await embedder.embed(Array(512).fill('a long text '.repeat(40)), 'document')`)
-    expect(await run(await cache())).toEqual({ code: 3, stdout: '', stderr: '' })
+    expect(await run({}, join((await locateModel()).folder, 'manifest.json'))).toEqual({
+      code: 3,
+      stdout: '',
+      stderr: '',
+    })
   })
 })

@@ -55,7 +55,7 @@ describeWith('redis-server', 'a deployment over Redis', () => {
     expect(new Set(replies.map(({ body }) => namesOf(body)[0]))).toEqual(
       new Set(['billing__refund_payment']),
     )
-    expect(embedder.texts).toEqual(['refund payment'])
+    expect(embedder.texts).toEqual(['refund a payment'])
   })
 
   it.each(['down', 'slow', 'garbage'])(

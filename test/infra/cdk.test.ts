@@ -29,7 +29,7 @@ function mountedFiles(output, stack) {
     .map((path) => path.split(/[\\/]/).at(-1))
 }
 
-const NEEDED = ['index.mjs', 'libonnxruntime.so.1', 'model_quantized.onnx', 'tokenizer.json']
+const NEEDED = ['index.mjs', 'libonnxruntime.so.1', 'model.onnx', 'tokenizer.json']
 
 describe('cdk synth', () => {
   it('works in the checkout with no context given', async () => {

@@ -116,7 +116,7 @@ describe.each([
         .map((key) =>
           filesIn(join(output, `asset.${basename(key, '.zip')}`)).map((it) => basename(it)),
         )
-      expect(layer).toEqual(expect.arrayContaining(['libonnxruntime.so.1', 'model_quantized.onnx']))
+      expect(layer).toEqual(expect.arrayContaining(['libonnxruntime.so.1', 'model.onnx']))
       expect(functions).toEqual(Array(2).fill(expect.arrayContaining(['index.mjs'])))
     })
   })

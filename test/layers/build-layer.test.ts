@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { FileSystem } from 'aws-cdk-lib'
 import { describe, expect, it } from 'vitest'
 import { buildLayer } from '../../layers/build-layer.js'
@@ -27,6 +27,17 @@ describe('the layer', () => {
     expect(binaries.map((path) => readFileSync(path).readUInt16LE(18))).toEqual([
       elfMachine,
       elfMachine,
+    ])
+  })
+
+  it('holds the model’s licence, and no phrasebook', async () => {
+    const files = filesIn(await layer()).filter((path) => path.includes('toolsift-model'))
+    expect(files.map((path) => basename(path)).sort()).toEqual([
+      'LICENSE',
+      'README.md',
+      'manifest.json',
+      'model.onnx',
+      'tokenizer.json',
     ])
   })
 

@@ -2,6 +2,7 @@ import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, it } from 'vitest'
 import { createApi, createFileStore, createMemoryStore, publishCatalog } from '../../src/index.js'
+import { publishUpload } from '../../src/publish.js'
 import { exportBackup, importBackup } from '../../src/state/backup.js'
 import { clientOf } from '../support/api.js'
 import { folderWith } from '../support/files.js'
@@ -66,6 +67,42 @@ describe('a store of format 1', () => {
     const sources = { weather: () => Promise.reject(new Error('down')) }
     const report = await publishCatalog({ store: open().store, model, config: {}, sources })
     expect(report.sources).toMatchObject([{ name: 'weather', state: 'down', tools: 1 }])
+  })
+
+  it('keeps its hold and its build guards under the packaged model', async () => {
+    const { store } = open()
+    const download = async () => ({
+      tools: [{ name: 'stale' }],
+      config: {},
+      uploadedAt: new Date(0),
+    })
+    expect(await publishUpload({ store, download })).toMatchObject({ held: true })
+    await expect(publishCatalog({ store, tools: [{ name: 'bare' }] })).rejects.toThrow(
+      'built with a config',
+    )
+    await expect(publishCatalog({ store, tools: [], config: {} })).rejects.toThrow('is empty')
+  })
+
+  it('learns from its feedback in a new build, and can roll back from that', async () => {
+    const { store, admin } = open()
+    const { tools } = (await admin('POST /v1/tools/load', { names: ['billing__refund_payment'] }))
+      .body
+    const options = {
+      model,
+      config: {},
+      tools: [{ ...tools[0].definition, name: 'refund_payment', source: 'billing' }],
+    }
+    const [learnt, plain] = [
+      await publishCatalog({ ...options, store }),
+      await publishCatalog({ ...options, store: createMemoryStore() }),
+    ]
+    expect(learnt.snapshot).not.toBe(plain.snapshot)
+    expect((await admin('POST /v1/snapshots/rollback', { allowWider: true })).body.applied).toBe(
+      true,
+    )
+    expect(namesOf((await admin('POST /v1/search', { query: 'will it rain' })).body)[0]).toBe(
+      'weather__get_forecast',
+    )
   })
 
   it('exports the backup that it did then, which imports whole', async () => {

@@ -6,7 +6,7 @@ import { folderWith } from './files.js'
 
 export const BIN = join(import.meta.dirname, '../../dist/bin/toolsift.js')
 
-function start(args, { cwd = folderWith(), env = {} } = {}) {
+export function start(args, { cwd = folderWith(), env = {} } = {}) {
   const child = spawn(process.execPath, [BIN, ...args], { cwd, env: { ...process.env, ...env } })
   const output = { stdout: '', stderr: '' }
   for (const stream of ['stdout', 'stderr']) {

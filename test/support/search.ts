@@ -13,9 +13,8 @@ export const searchOver = (tools, options = {}) =>
 export function watchedModel() {
   const texts = []
   return {
-    id: model.id,
+    ...model,
     texts,
-    isWord: model.isWord,
     embed(batch, kind) {
       texts.push(...batch)
       return model.embed(batch, kind)

@@ -43,7 +43,10 @@ export function checkOverlays(
     })
 }
 
-function withOverlay(tool: NamedTool, { readOnly, ...settings }: Overlay['settings']): NamedTool {
+export function withOverlay(
+  tool: NamedTool,
+  { readOnly, ...settings }: Overlay['settings'],
+): NamedTool {
   const given = Object.entries(settings).filter(([, value]) => value !== undefined)
   const result = { ...tool, ...Object.fromEntries(given) }
   for (const key of ADDED_TO) {

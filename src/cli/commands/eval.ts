@@ -40,7 +40,8 @@ export async function runEval(options: EvalFlags, command: Command): Promise<voi
 }
 
 function printEvaluation(result: Evaluation, missesShown: number): void {
-  const { misses, matches, tokens } = result
+  const { misses, matches, tokens, found, lookups } = result
+  const strong = matches.answerable.strong + matches.unanswerable.strong
   for (const miss of misses.slice(0, missesShown)) print(describeMiss(miss))
   if (misses.length > missesShown)
     print(
@@ -53,6 +54,24 @@ function printEvaluation(result: Evaluation, missesShown: number): void {
       ['recall@5', percent(result.recallAt5), 'needed tools that are in the first five'],
       ['complete@5', percent(result.completeAt5), 'every needed tool is in the first five'],
       ['MRR', result.mrr.toFixed(3), 'mean of 1 / the rank of the first needed tool'],
+      ...(strong > 0
+        ? [
+            [
+              'strong is right',
+              percent(found.strong / strong),
+              'strong replies that hold a needed tool',
+            ],
+          ]
+        : []),
+      ...(lookups.needed > 0
+        ? [
+            [
+              'lookups',
+              percent(lookups.returned / lookups.needed),
+              'tools in "needs" that are in the first five',
+            ],
+          ]
+        : []),
       [
         'tokens saved',
         percent(tokens.saved),

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { createClient } from '../../agent/client.js'
+import { doubtedIn } from '../../call/search-tool.js'
 import { DEGRADED } from '../../common/errors.js'
 import type { SearchReply, WhyReply } from '../../schema/replies.js'
 import type { Format } from '../../tool/formats.js'
@@ -86,9 +87,14 @@ function printWhy({ tool, notSearched, queries = [], indexed }: WhyReply): void 
   for (const text of indexed.meaning) print(`  ${text.replace(/\s+/g, ' ')}`)
   print('Its keywords come from:')
   for (const [field, text] of Object.entries(indexed.keywords)) print(`  ${field}: ${text}`)
+  if (!indexed.borrowed) return
+  print(`It borrows from the phrasebook’s ${indexed.borrowed.from.join(', ')}:`)
+  print(
+    `  their meaning${indexed.borrowed.words.length > 0 ? `, and the word stems ${indexed.borrowed.words.join(' ')}` : ''}`,
+  )
 }
 
-function printReply({ match, tools, included, hint, degraded = [] }: SearchReply): void {
+function printReply({ match, matches, tools, included, hint, degraded = [] }: SearchReply): void {
   const parts = Object.keys(tools[0]?.explain ?? {})
   const rows = tools.map(({ name, score, explain = {}, prerequisiteOf, definition }) => [
     name,
@@ -99,6 +105,7 @@ function printReply({ match, tools, included, hint, degraded = [] }: SearchReply
   else printTable(['tool', 'score', ...parts, 'description'], rows)
   if (included.length > 0)
     print(`\nAlways included: ${included.map(({ name }) => name).join(', ')}`)
-  if (match === 'weak') note('\nA weak match: the catalog may have no tool for this.')
+  if (match === 'weak')
+    note(`\nA weak match: the catalog may have no tool for ${doubtedIn(matches) ?? 'this'}.`)
   for (const reason of degraded) note(`warning: ${DEGRADED[reason]}`)
 }
