@@ -35,7 +35,7 @@ export async function openModel({ modelFolder, modelId }) {
   }
 }
 
-export const parametersOf = (tool) => Object.keys(tool.inputSchema.properties ?? {}).join(' ')
+export const parametersOf = (tool) => Object.keys(tool.inputSchema?.properties ?? {}).join(' ')
 
 /** What toolpick embeds, for the peers that leave the text to their user. */
 export const textOf = (tool) =>
