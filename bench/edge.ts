@@ -6,7 +6,6 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inScratchFolder } from '../src/aws/archive.js'
-import { locateModel, modelId } from '../src/embedding/model.js'
 import { createKey, createUpstashStore, publishCatalog } from '../src/index.js'
 import { CHECK_EVERY_MS } from '../src/state/follow.js'
 import { buildWorker, type RunningWorker, startWorker } from '../test/edge/workerd.js'
@@ -22,29 +21,29 @@ const EMPTY_WORKER = 'export default { fetch: () => new Response() }'
 
 const queries = answerableIn('seal-tools').map(({ query }) => query)
 
-/** Size and speed do not depend on what the vectors mean. */
-const randomModel = {
-  id: modelId((await locateModel()).manifest),
-  embed: (texts: string[]) =>
-    texts.map(() => Float32Array.from({ length: 384 }, () => Math.random() - 0.5)),
-}
-
 /** Samples what the limit applies to: the isolate's heap and buffers, garbage included. */
 async function watchIsolate({ inspectorUrl }: RunningWorker) {
   const socket = new WebSocket(inspectorUrl)
   await once(socket, 'open')
-  let peak = 0
+  let [latest, peak] = [0, 0]
   socket.onmessage = ({ data }) => {
     const { result } = JSON.parse(data)
-    if (!result) return
-    peak = Math.max(
-      peak,
-      result.totalSize + result.embedderHeapUsedSize + result.backingStorageSize,
-    )
+    if (!result?.totalSize) return
+    const outside = result.embedderHeapUsedSize + result.backingStorageSize
+    latest = result.usedSize + outside
+    peak = Math.max(peak, result.totalSize + outside)
   }
-  const ask = () => socket.send('{"id":1,"method":"Runtime.getHeapUsage"}')
-  const timer = setInterval(ask, SAMPLE_EVERY_MS)
-  return { peakMegabytes: () => Math.round(peak / 2 ** 20), stop: () => clearInterval(timer) }
+  const ask = (method: string) => socket.send(JSON.stringify({ id: 1, method }))
+  const timer = setInterval(() => ask('Runtime.getHeapUsage'), SAMPLE_EVERY_MS)
+  return {
+    peakMegabytes: () => Math.round(peak / 2 ** 20),
+    async heldMegabytes() {
+      ask('HeapProfiler.collectGarbage')
+      await sleep(1000)
+      return Math.round(latest / 2 ** 20)
+    },
+    stop: () => clearInterval(timer),
+  }
 }
 
 /** The whole process's peak, which counts the runtime and its copies of the modules too. */
@@ -85,7 +84,7 @@ async function deploy(size: number) {
   const prefix = `tools-${size}`
   const store = createUpstashStore({ ...upstash, prefix })
   const tools = catalogOf(size)
-  const publish = () => publishCatalog({ tools, store, model: randomModel })
+  const publish = () => publishCatalog({ tools, store })
   await publish()
   const { key } = await createKey(store)
   return {
@@ -140,6 +139,7 @@ async function memory(folder: string, { variables, search, publishEdit }: Deploy
     return {
       isolate: serving,
       'isolate, with new snapshots': isolate.peakMegabytes(),
+      'held after a collection': await isolate.heldMegabytes(),
       process: Math.round(processMegabytes(worker)),
     }
   } finally {

@@ -123,18 +123,19 @@ function lookupsOf(
   { argument, things }: NeededId,
 ): number[] {
   const { terms, byTerm } = snapshot.keywords
-  const having = (some: Iterable<string>) =>
-    new Set([...some].flatMap((term) => [...postingsAt(byTerm, findString(terms, term))]))
+  const holdersOf = (term: string) => postingsAt(byTerm, findString(terms, term))
 
   const context = new Set(termsOf(`${tool.source ?? ''} ${tool.originalName} ${argument}`))
   const [before, after] = tool.http?.path.split(`/{${argument}}`) ?? []
   const collection = after === undefined ? undefined : withoutNames(before!)
   // An operation's path shows that it is a lookup. Any other tool has to say so.
-  const listing = collection === undefined ? having(NOT_THINGS) : undefined
-  const related = having([...things, ...termsOf(collection?.split('/').at(-1) ?? '')])
-  const candidates = Uint32Array.from(related)
-    .filter((other) => other !== number && (listing?.has(other) ?? true))
-    .sort()
+  const listing = collection === undefined ? [...NOT_THINGS].map(holdersOf) : undefined
+  const related = new Set<number>()
+  for (const term of [...things, ...termsOf(collection?.split('/').at(-1) ?? '')])
+    for (const other of holdersOf(term))
+      if (listing?.some((holders) => isListed(holders, other)) ?? true) related.add(other)
+  related.delete(number)
+  const candidates = Uint32Array.from(related).sort()
 
   function fitOf(other: NamedTool): number {
     const needsItToo = [other.inputSchema.required].flat().includes(argument)
