@@ -113,7 +113,6 @@ export function createEngine(options: EngineOptions): Engine {
       served,
       localReport: catalog?.report,
       storedProfiles: access.storedProfiles,
-
       lint: async (snapshot) => (await import('./quality/lint.js')).lintSnapshot(snapshot),
     }),
     checkKey: keys.check,

@@ -7,7 +7,7 @@ import { isListed, postingsAt } from './postings.js'
 import { TUNED } from './settings.js'
 import { topK } from './top-k.js'
 import type { Quantized } from './vectors.js'
-import { createScanner, dequantize, dot, quantize, unit } from './vectors.js'
+import { addRow, createScanner, dequantize, dot, quantize, unit } from './vectors.js'
 
 /** The phrasebook as the model embeds it: each tool's vector, and then each tool's requests'. */
 export interface PhrasebookFile {
@@ -45,10 +45,8 @@ export function openPhrasebook({ dimensions, tokens, rows }: PhrasebookFile) {
     /** The phrasebook tools most like a tool, nearest first. */
     nearest: (vector: Float32Array) => topK(scanner()(vector, all), all, TUNED.borrowing.lenders),
     cosine: (vector: Float32Array, row: number) => scale * dot(vector, rowAt(row)),
-    addRequests(sum: Float32Array, row: number, weight: number): void {
-      const requests = rowAt(count + row)
-      for (let i = 0; i < sum.length; i++) sum[i]! += weight * scale * requests[i]!
-    },
+    addRequests: (sum: Float32Array, row: number, weight: number) =>
+      addRow(sum, rows, count + row, weight * scale),
     entry: (row: number) => stringAt(tokens, row).split('\n') as [name: string, words: string],
   }
 }

@@ -25,6 +25,10 @@ export function dot(a: Float32Array, b: Float32Array | Int8Array): number {
   return sum
 }
 
+export function addRow(sum: Float32Array, rows: Int8Array, row: number, weight: number): void {
+  for (let i = 0, at = row * sum.length; i < sum.length; i++, at++) sum[i]! += weight * rows[at]!
+}
+
 export function lengthOf(vector: Float32Array): number {
   return Math.sqrt(dot(vector, vector))
 }

@@ -3,7 +3,7 @@ import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
 import { rarityOf } from '../ranking/keyword-index.js'
 import { findTerm } from '../ranking/keywords.js'
 import { postingsAt } from '../ranking/postings.js'
-import { lengthOf } from '../ranking/vectors.js'
+import { addRow, lengthOf } from '../ranking/vectors.js'
 import { runsOf, termsOfRun, wordsOfRun } from '../ranking/words.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { QueryEncoder } from './query-encoder.js'
@@ -69,8 +69,4 @@ function weightOf(word: string, { keywords, toolCount }: Snapshot, list: Uint32A
   if (term === undefined || NUMBER.test(word)) return 0
   const holders = postingsAt(keywords.byTerm, findTerm(keywords, term, list))
   return rarityOf(holders.length, toolCount) ** RARITY_POWER
-}
-
-function addRow(sum: Float32Array, rows: Int8Array, row: number, weight: number): void {
-  for (let i = 0, at = row * sum.length; i < sum.length; i++, at++) sum[i]! += weight * rows[at]!
 }
