@@ -67,7 +67,7 @@ async function casesFor(encoder: QueryEncoder): Promise<Case[]> {
         const { texts } = scoreSteps(snapshot, query!, list)
         cases.push({
           evidence: texts
-            .filter((it) => mayBeStrong(snapshot, it))
+            .filter((it) => mayBeStrong(snapshot, it, list))
             .map((it) => evidenceOf(snapshot, it, list)),
           closeness: closenessOf(texts, list),
           isDestructive: evidenceOf(snapshot, texts[0]!, list).destructive > 0,

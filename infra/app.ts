@@ -15,5 +15,6 @@ new ToolSearchApi(stack, 'Api', {
   config: setting('config'),
   hooks: setting('hooks'),
   model: setting('model'),
+  memory: setting('memory') && Number(setting('memory')),
   architecture: String(setting('arm64')) === 'true' ? Architecture.ARM_64 : undefined,
 })

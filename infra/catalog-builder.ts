@@ -8,7 +8,7 @@ import { BlockPublicAccess, Bucket, type CfnBucket } from 'aws-cdk-lib/aws-s3'
 import { Asset } from 'aws-cdk-lib/aws-s3-assets'
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs'
 import { Construct } from 'constructs'
-import { ARCHIVE_KEY, type BuildSettings } from '../src/aws/settings.js'
+import { ARCHIVE_KEY, type BuildSettings, PREVIOUS_ARCHIVE_KEY } from '../src/aws/settings.js'
 import type { Assets } from './assets.js'
 import { acknowledge, allowParameter, nodeFunction, type Platform } from './node-function.js'
 import type { BuilderProps } from './props.js'
@@ -57,7 +57,10 @@ export class CatalogBuilder extends Construct {
 
     const archive = new Asset(this, 'Archive', { path: assets.archive })
     this.allow(['s3:GetObject'], archive.bucket.arnForObjects(archive.s3ObjectKey))
-    this.allow(['s3:GetObject', 's3:PutObject'], this.bucket.arnForObjects(ARCHIVE_KEY))
+    for (const key of [ARCHIVE_KEY, PREVIOUS_ARCHIVE_KEY])
+      this.allow(['s3:GetObject', 's3:PutObject'], this.bucket.arnForObjects(key))
+    // To tell a rollback from a deployment.
+    this.allow(['cloudformation:DescribeStacks'], Stack.of(this).stackId)
     allowParameter(this.function, `${settings.variablesPath}/*`)
     acknowledge(this.function.role!, 'IAM5', 'The config may name any variable under its own path.')
     if (vpc) this.allowVpcAccess()
@@ -86,7 +89,7 @@ export class CatalogBuilder extends Construct {
     // The bucket's `eventBridgeEnabled` would add a third function to the stack to set this.
     const resource = bucket.node.defaultChild as CfnBucket
     resource.notificationConfiguration = { eventBridgeConfiguration: { eventBridgeEnabled: true } }
-    acknowledge(bucket, 'S1', 'It holds one private object, and its versions are kept.')
+    acknowledge(bucket, 'S1', 'It holds two private objects, and their versions are kept.')
     return bucket
   }
 

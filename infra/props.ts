@@ -21,6 +21,8 @@ export interface ToolSearchApiProps {
   model?: string
   /** Default: x86_64. */
   architecture?: Architecture
+  /** Every function's memory in MB, for an account whose quota is below the defaults. A new one's may be 512. */
+  memory?: number
   /** The search function's memory in MB. Default: 1,769, which gives one whole core. */
   memorySize?: number
   /** Instances kept warm, and billed while idle. Default: none. */
@@ -40,13 +42,13 @@ export interface ToolSearchApiProps {
 }
 
 export interface BuilderProps {
-  /** In MB. Each 1,769 gives a core to embed on. Default: 3,008, the most that a new account allows. */
+  /** In MB. Each 1,769 gives a core to embed on. Default: 3,008. */
   memorySize?: number
   /** How often to refresh live sources and mend the store. Default: one hour. */
   refreshEvery?: Duration
   /** `${NAME}` in the config reads the SSM parameter `<path>/NAME`. Default: `/toolsift/<stack>/variables`. */
   variablesPath?: string
-  /** For sources on a private network. It must also reach Upstash, S3 and SSM. Default: none. */
+  /** For sources on a private network. It must also reach Upstash, S3, SSM and CloudFormation. Default: none. */
   vpc?: IVpc
   /** Default: the VPC's private subnets. */
   vpcSubnets?: SubnetSelection

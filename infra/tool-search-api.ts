@@ -56,12 +56,18 @@ export class ToolSearchApi extends Construct {
     const builder =
       props.builder === false
         ? undefined
-        : new CatalogBuilder(this, 'Builder', { ...props.builder, platform, assets, settings })
+        : new CatalogBuilder(this, 'Builder', {
+            memorySize: props.memory,
+            ...props.builder,
+            platform,
+            assets,
+            settings,
+          })
     const search = new SearchEndpoint(this, 'Search', {
       platform,
       folder: assets.search,
       settings: { ...settings, hooks: Boolean(hooks), jwt, storeCache, logQueries },
-      memorySize: props.memorySize,
+      memorySize: props.memorySize ?? props.memory,
       provisionedConcurrency: props.provisionedConcurrency,
       throttle: props.throttle,
     })
@@ -106,6 +112,8 @@ function checkProps(scope: Construct, props: ToolSearchApiProps): void {
   // The value is never quoted: a token pasted here by mistake must not reach a template or a log.
   if (!/^\/[\w./-]+$/.test(props.upstashParameter ?? ''))
     refuse('upstashParameter must be the name of an SSM parameter, such as /toolsift/upstash.')
+  if (props.memory !== undefined && !(Number.isInteger(props.memory) && props.memory >= 512))
+    refuse('memory must be a whole number of MB, from 512.')
   if (props.builder === false && (props.catalog || props.config))
     refuse('with no builder, nothing reads catalog or config. Give them to `toolsift build`.')
 }

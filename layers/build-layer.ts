@@ -29,6 +29,8 @@ export async function buildLayer(
 
   for (const [name, { root, files }] of Object.entries(await runtimePackages(architecture))) {
     for (const file of files) await add(join(name, file), await readFile(join(root, file)))
+    // The npm packages name their licence, and do not carry its text.
+    await add(join(name, 'LICENSE'), await readFile(packagePath('layers/onnxruntime-LICENSE')))
   }
 
   const located = await locateModel(model)
@@ -38,8 +40,16 @@ export async function buildLayer(
   for (const file of [manifest.model, manifest.tokenizer]) {
     await add(`${MODEL_PACKAGE}/${file.path}`, await readModelFile(located, file))
   }
-  for (const file of located.isPackaged ? ['README.md', 'LICENSE'] : [])
-    await add(`${MODEL_PACKAGE}/${file}`, await readFile(packagePath(`models/${file}`)))
+  const card = located.isPackaged ? packagePath('models') : located.folder
+  const notices = (await readdir(card)).filter((name) =>
+    /^(licen[cs]e|notice|readme)(\.\w+)?$/i.test(name),
+  )
+  for (const name of notices)
+    await add(`${MODEL_PACKAGE}/${name}`, await readFile(join(card, name)))
+  if (repository && notices.length === 0) {
+    const notice = `This model is ${repository}, at revision ${revision}. Its licence is at https://huggingface.co/${repository}.\n`
+    await add(`${MODEL_PACKAGE}/NOTICE`, notice)
+  }
 }
 
 /** Only the builder borrows, so the phrasebook goes beside its code and not in the shared layer. */

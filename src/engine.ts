@@ -1,6 +1,8 @@
 import type { AccessHooks, Caller } from './access/caller.js'
+import { compileRules, isVisible } from './access/rules.js'
 import type { RunnableTool } from './call/runnable.js'
 import type { Awaitable } from './common/async.js'
+import { unlessDamaged } from './common/errors.js'
 import type { Embedder } from './embedding/embedder.js'
 import type { TokenTable } from './embedding/token-table.js'
 import type { BuildReport } from './schema/replies.js'
@@ -15,8 +17,10 @@ import type { Admin } from './state/admin.js'
 import { createAdmin } from './state/admin.js'
 import { followRecord } from './state/follow.js'
 import { createKeyChecker } from './state/keys.js'
+import { newestIntact } from './state/pointers.js'
 import { followProfiles } from './state/profiles.js'
 import type { Store } from './store/store.js'
+import { cardOf } from './tool/tool.js'
 
 /** A catalog that this process indexes itself. `openCatalog` makes one. */
 export interface LocalCatalog {
@@ -51,6 +55,8 @@ export interface EngineOptions extends AccessHooks {
   storeCache?: boolean
   /** With this, a failing model is reported here and keywords alone answer. Without, searches fail. */
   onModelError?: (error: unknown) => void
+  /** Hears of a throw from `canAccess`. Default: `console.error`. */
+  onError?: (error: unknown) => void
   /** The clock. Default: `Date.now`. */
   now?: () => number
 }
@@ -93,7 +99,12 @@ export function createEngine(options: EngineOptions): Engine {
 
   const follower = followRecord(store, { optional: catalog !== undefined, now })
   const served: LocalCatalog['served'] = catalog?.served ?? followSnapshot(follower, model.id)
-  const access = { canAccess, providers, storedProfiles: followProfiles(follower) }
+  const access = {
+    canAccess,
+    providers,
+    onError: options.onError,
+    storedProfiles: followProfiles(follower),
+  }
   const keys = createKeyChecker(follower)
   const search = createSearchService({
     ...access,
@@ -116,14 +127,24 @@ export function createEngine(options: EngineOptions): Engine {
       lint: async (snapshot) => (await import('./quality/lint.js')).lintSnapshot(snapshot),
     }),
     checkKey: keys.check,
-    seesEverything: async (held) =>
-      !canAccess && (await served()).snapshot.scopes.every((scope) => held.includes(scope)),
+    async seesEverything(held) {
+      if (canAccess) return false
+      // A rollback is needed just when the current snapshot is damaged, so then the one before it says.
+      const snapshot =
+        (await unlessDamaged(Promise.resolve(served())))?.snapshot ??
+        (await newestIntact(store, model.id))
+      return snapshot?.scopes.every((scope) => held.includes(scope)) ?? true
+    },
     async findRunnable(name, caller) {
       // A tool that is already indexed need not wait for the other sources.
       for (const partial of [true, false]) {
         const { snapshot, runnable } = await served({ partial })
-        const number = findByName(snapshot, await viewOf(snapshot, caller, {}, access), name)
-        if (number !== undefined) return runnable?.(snapshot.tool(number))
+        const view = await viewOf(snapshot, caller, {}, access)
+        const number = findByName(snapshot, view, name)
+        if (number === undefined) continue
+        const tool = await runnable?.(snapshot.tool(number), caller)
+        // Its source may have put it under a scope since it was indexed.
+        return tool && isVisible(compileRules(view.rules!)(cardOf(tool))) ? tool : undefined
       }
       return undefined
     },

@@ -18,7 +18,14 @@ const hooks: AccessHooks = settings.hooks ? await import(hooksUrl) : {}
 const model = await createOnnxEmbedder({ model: manifest, threads: 1, verify: false })
 
 const engine = lazyAsync(async () =>
-  createEngine({ ...hooks, store: await openStore(), model, storeCache, onModelError: log.error }),
+  createEngine({
+    ...hooks,
+    store: await openStore(),
+    model,
+    storeCache,
+    onModelError: log.error,
+    onError: log.error,
+  }),
 )
 const api = serveEngine(engine, { jwt, logQueries, onRequest: log.request, onError: log.error })
 // Whatever fails here is tried again by a request, which reports it.

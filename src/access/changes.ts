@@ -1,7 +1,8 @@
 import type { AccessChanges } from '../schema/replies.js'
 import type { Profile } from '../tool/profile.js'
+import type { ToolCard } from '../tool/tool.js'
 import { cardOf, type NamedTool, needsApproval } from '../tool/tool.js'
-import { compileRules } from './rules.js'
+import { compileRules, isVisible } from './rules.js'
 
 /** One version of a catalog, with every profile that applies to it. */
 export interface CatalogVersion {
@@ -41,9 +42,19 @@ export function accessChanges(before: CatalogVersion, after: CatalogVersion): Ac
       change: tool.system ? 'now comes to every profile as a system tool' : 'can now be searched',
     })
   }
+  const pairs = cardPairs(before, after)
+  const changed = pairs.filter(({ was, is }) => JSON.stringify(was) !== JSON.stringify(is))
   for (const profile of new Set([...before.profiles.keys(), ...after.profiles.keys()])) {
-    const [had, has] = [membersOf(before, profile), membersOf(after, profile)]
-    const [gains, losses] = [without(has, had), without(had, has)]
+    const [old, next] = [before.profiles.get(profile), after.profiles.get(profile)]
+    const [had, has] = [membershipOf(old), membershipOf(next)]
+    const [gains, losses]: [string[], string[]] = [[], []]
+    // Under the same rules, only a tool that has changed can come or go.
+    for (const { name, was, is } of JSON.stringify(old) === JSON.stringify(next)
+      ? changed
+      : pairs) {
+      const isIn = has(is)
+      if (isIn !== had(was)) (isIn ? gains : losses).push(name)
+    }
     if (gains.length + losses.length > 0) changes.profiles.push({ profile, gains, losses })
   }
   return changes
@@ -61,14 +72,20 @@ function guardsOf(tool: NamedTool): string[] {
   ]
 }
 
-/** The tools in a profile, for a caller who holds every scope. */
-function membersOf({ tools, profiles }: CatalogVersion, name: string): string[] {
-  const profile = profiles.get(name)
-  if (!profile) return []
-  const judge = compileRules({ scopes: [], profiles: [profile] })
-  return tools
-    .filter((tool) => !tool.system && judge({ ...cardOf(tool), scopes: [] }) !== 'profile')
-    .map((tool) => tool.name)
+/** Each tool's card before and after, as a caller who holds every scope sees it. */
+function cardPairs(before: CatalogVersion, after: CatalogVersion) {
+  const cardsOf = ({ tools }: CatalogVersion) =>
+    new Map(
+      tools.filter(({ system }) => !system).map((it) => [it.name, { ...cardOf(it), scopes: [] }]),
+    )
+  const [old, next] = [cardsOf(before), cardsOf(after)]
+  const names = [...new Set([...old.keys(), ...next.keys()])].sort()
+  return names.map((name) => ({ name, was: old.get(name), is: next.get(name) }))
+}
+
+function membershipOf(profile: Profile | undefined): (card: ToolCard | undefined) => boolean {
+  const judge = profile && compileRules({ scopes: [], profiles: [profile] })
+  return (card) => Boolean(judge && card && isVisible(judge(card)))
 }
 
 function without(items: readonly string[], others: readonly string[]): string[] {

@@ -26,6 +26,8 @@ export interface Rules {
 export type Verdict =
   'searchable' | 'pinned' | 'system' | 'scopes' | 'profile' | 'purposes' | 'filter'
 
+export const isVisible = (verdict: Verdict) => ['searchable', 'pinned', 'system'].includes(verdict)
+
 /** The one place where scopes, profiles, purposes and filters are judged. */
 export function compileRules({
   scopes,

@@ -1,6 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { ANONYMOUS } from '../access/caller.js'
-import { checkAgainst, inputFor } from '../call/arguments.js'
+import { checkArguments } from '../call/arguments.js'
+import { checkAgainst } from '../call/check-schema.js'
 import type { Checked, ToolContext } from '../call/runnable.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { JsonObject } from '../common/json.js'
@@ -88,7 +89,7 @@ export function defineTool<
         callId: '',
         ...given,
       }
-      const checked = await inputFor(tool, args as JsonObject)
+      const { input: checked } = await checkArguments(tool, args as JsonObject)
       return await tool.run(checked as InputOf<Schema>, context as ToolContext<S>)
     },
   }

@@ -43,17 +43,19 @@ export function replay(steps: readonly Step[], most: number): string[] {
 }
 
 /** Names alone, since the definitions reach the model as tools. */
-export function writeFound({ tools, note }: Found): string {
-  return JSON.stringify({ loaded: tools.map(({ name }) => name), note: note || undefined })
+export function writeFound({ tools, note }: Found, more: object = {}): string {
+  return JSON.stringify({ loaded: tools.map(({ name }) => name), ...more, note: note || undefined })
 }
 
-/** The names in a result that `writeFound` wrote. Any other text has none. */
-export function readFound(text: string): string[] {
+/** What `writeFound` wrote. Any other text has loaded nothing. */
+export function readFound(text: string): { loaded: string[]; note?: string } {
   try {
-    const result: unknown = JSON.parse(text)
-    const names = isObject(result) && Array.isArray(result.loaded) ? result.loaded : []
-    return names.filter((name) => typeof name === 'string')
+    const { loaded, note } = JSON.parse(text)
+    return {
+      loaded: Array.isArray(loaded) ? loaded.filter((name) => typeof name === 'string') : [],
+      ...(typeof note === 'string' && { note }),
+    }
   } catch {
-    return []
+    return { loaded: [] }
   }
 }

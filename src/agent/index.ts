@@ -15,6 +15,7 @@ export {
   type Services,
   type ToolOptions,
 } from './define-tool.js'
+export { withFixedTools } from './fixed-tools.js'
 export type { Step } from './history.js'
 export type { ToolboxState } from './loaded-tools.js'
 export type { ToolboxSearch } from './resolver.js'

@@ -1,12 +1,13 @@
 import type { AccessHooks, Attributes, Caller } from '../access/caller.js'
 import { ANONYMOUS } from '../access/caller.js'
-import { compileRules } from '../access/rules.js'
+import { compileRules, isVisible } from '../access/rules.js'
 import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
 import type { Hits } from '../call/search-tool.js'
 import { refuseInconclusive, SEARCH_TOOL } from '../call/search-tool.js'
 import { hasCode, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
-import type { ListReply, ToolResult } from '../schema/replies.js'
+import { someOf } from '../common/reporting.js'
+import type { ListReply, SearchReply, ToolResult } from '../schema/replies.js'
 import type { ListRequest } from '../schema/requests.js'
 import type { SearchService } from '../search/service.js'
 import type { ToolSpec } from '../tool/formats.js'
@@ -69,7 +70,6 @@ type OnError = (error: unknown) => void
 /** The most that a filter's list, and a page of tools, may hold. */
 const FILTER_ENTRIES = 100
 const PAGE = 1000
-const NAMES_SHOWN = 5
 /** No tool has this name, so a search for it gives the included tools and embeds nothing. */
 const NO_TOOL = '!'
 
@@ -99,7 +99,11 @@ export async function createResolver<Services>(
     bypass = 8,
     state,
   } = options
-  const { inCode, allow, allowAll } = accessCheck(options, onError)
+  let failedChecks = 0
+  const { inCode, allow, allowAll } = accessCheck(options, (error) => {
+    failedChecks++
+    onError(error)
+  })
   const byName = (names: readonly string[]) => allowAll(names.map((name) => ({ name })))
   const namesInCode = inCode.map(({ name }) => name)
   if (!search) {
@@ -227,20 +231,25 @@ export async function createResolver<Services>(
       const filter = names.length <= FILTER_ENTRIES ? { names } : undefined
       const ask = (most?: number) =>
         search.search({ ...access, query, context, filter, limit: most }, caller)
-      const reply = await ask(limit)
+      const [reply, failedBefore] = [await ask(limit), failedChecks]
       let offers = await offer(reply.tools)
       if (offers.length < reply.tools.length)
         offers = (await offer((await ask(LIMITS.results)).tools)).slice(0, reply.tools.length)
       const best = offers[0]?.result.name
-      if (!best) refuseInconclusive(reply.degraded)
+      if (!best)
+        refuseInconclusive(failedChecks > failedBefore ? ['access_check_failed'] : reply.degraded)
+      const omitted = (await byName(reply.omitted ?? [])).map(({ name }) => name)
+      const given = offers.flatMap(({ result }) => [result.name, result.originalName])
+      const missing = missingNames(query, reply, [...given, ...omitted])
       const tools = offers.map(({ result, spec }) => ({
         spec,
         // This must name no tool that the model is not offered.
         prerequisiteOf: offers.find((it) => it.spec.name === result.prerequisiteOf)?.spec.name,
       }))
       // The search's confidence was in its own best tool.
-      if (best !== reply.tools[0]?.name || !best) return { match: best ? 'weak' : 'none', tools }
-      return { match: reply.match, matches: reply.matches, tools }
+      if (best !== reply.tools[0]?.name || !best)
+        return { match: best ? 'weak' : 'none', tools, missing, omitted }
+      return { match: reply.match, matches: reply.matches, tools, missing, omitted }
     },
     async everything() {
       const specs = new Map(searchableInCode.map((spec) => [spec.name, spec]))
@@ -261,12 +270,23 @@ export async function createResolver<Services>(
   }
 }
 
+/** In a query of names, one that this toolbox hides must look like one that the catalog lacks. */
+function missingNames(query: string | string[], reply: SearchReply, given: string[]): string[] {
+  const { tools, missing = [], omitted = [] } = reply
+  const names = [...tools.flatMap((it) => [it.name, it.originalName]), ...missing, ...omitted]
+  const typed = [query].flat().flatMap((text) => {
+    const words = text.split(/^select:|[\s,;|]/i).filter(Boolean)
+    return words.every((word) => names.includes(word)) ? words : []
+  })
+  return [...new Set([...missing, ...typed.filter((name) => !given.includes(name))])]
+}
+
 /** The toolbox's own half of access. The search may be older than the config, or have a wider key. */
 function accessCheck<Services>(options: ResolverOptions<Services>, onError: OnError) {
   const { tools = [], upstream, caller = ANONYMOUS, attributes = {}, purposes, canAccess } = options
   const inCode = nameTools(tools)
   const judge = compileRules({ scopes: caller.scopes, profiles: [], purposes })
-  const isWithinRules = (tool: NamedTool) => ['searchable', 'system'].includes(judge(cardOf(tool)))
+  const isWithinRules = (tool: NamedTool) => isVisible(judge(cardOf(tool)))
 
   async function runnableOf(reference: ToolReference): Promise<RunnableTool<Services> | undefined> {
     const { name, source, definition, approval: catalogAsks } = reference
@@ -337,7 +357,6 @@ function missingFrom(shown: readonly ToolResult[], inCode: readonly NamedTool[])
 }
 
 function unknownTools(names: readonly string[]): ToolsiftError {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : ''
-  const message = `The search does not show these tools, so they cannot be found or called: ${names.slice(0, NAMES_SHOWN).join(', ')}${more}. Unless they are hidden on purpose, pass them to createToolSearch({ tools }), or publish exportCatalog(tools).`
+  const message = `The search does not show these tools, so they cannot be found or called: ${someOf(names)}. Unless they are hidden on purpose, pass them to createToolSearch({ tools }), or publish exportCatalog(tools).`
   return new ToolsiftError('invalid_catalog', message)
 }

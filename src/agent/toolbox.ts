@@ -91,7 +91,7 @@ export interface Toolbox {
 
 const HOW_TO_USE = 'What it finds is loaded for you to call, and stays loaded.'
 
-type Admitted = Pending | { status: 'ready'; finish(): Promise<ToolAnswer> }
+export type Admitted = Pending | { status: 'ready'; finish(): Promise<ToolAnswer> }
 
 /**
  * The tools of one caller's agent: it finds them, remembers what is loaded, and runs the calls.
@@ -169,15 +169,21 @@ export async function createToolbox<Services = object>(
       searches ? loadedTools.hold(await resolver.everything()) : [],
     ),
     admit,
-    async run(calls, asked) {
-      const admitted: Admitted[] = []
-      // One at a time, so that a person is asked one question at a time.
-      for (const call of calls) admitted.push(await admit(call, asked))
-      const pending = admitted.flatMap((it) => (it.status === 'pending' ? [it.request] : []))
-      const ready = pending.length > 0 ? [] : admitted.filter((it) => it.status === 'ready')
-      return { answers: await Promise.all(ready.map((it) => it.finish())), pending }
-    },
+    run: (calls, asked) => runTogether(calls, (call) => admit(call, asked)),
   }
+}
+
+/** Runs all of the calls, or none if any is pending. */
+export async function runTogether(
+  calls: readonly ToolCall[],
+  admit: (call: ToolCall) => Promise<Admitted>,
+): ReturnType<Toolbox['run']> {
+  const admitted: Admitted[] = []
+  // One at a time, so that a person is asked one question at a time.
+  for (const call of calls) admitted.push(await admit(call))
+  const pending = admitted.flatMap((it) => (it.status === 'pending' ? [it.request] : []))
+  const ready = pending.length > 0 ? [] : admitted.filter((it) => it.status === 'ready')
+  return { answers: await Promise.all(ready.map((it) => it.finish())), pending }
 }
 
 function logError(error: unknown, call?: ToolCall): void {

@@ -2,22 +2,31 @@ import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { Aws } from './client.js'
-import { ARCHIVE_KEY } from './settings.js'
+import { ARCHIVE_KEY, PREVIOUS_ARCHIVE_KEY } from './settings.js'
 
 export interface CatalogBucket {
   /** One write, so that no reader sees half an upload. */
   upload(archive: Bytes): Promise<void>
-  /** Takes the archive from another object, named as `bucket/key`. */
-  copyFrom(source: string): Promise<void>
-  download(): Promise<{ archive: Bytes; uploadedAt: Date }>
+  /** @param source Another object, as `bucket/key`. Default: the current upload. */
+  download(source?: string): Promise<Upload>
+  /** Keeps a copy of the current upload, for `restore`. */
+  setAside(): Promise<void>
+  restore(): Promise<void>
+}
+
+export interface Upload {
+  archive: Bytes
+  uploadedAt: Date
 }
 
 const SENT_AT = 'x-amz-meta-sent-at'
 
 /** The catalog archive in a stack's S3 bucket. */
 export function catalogBucket(aws: Aws, bucket: string): CatalogBucket {
-  const path = `/${bucket}/${ARCHIVE_KEY}`
-  const put = async (body: Bytes) => {
+  const [current, previous] = [ARCHIVE_KEY, PREVIOUS_ARCHIVE_KEY].map(
+    (key) => `/${bucket}/${key}`,
+  ) as [string, string]
+  const put = async (path: string, body: Bytes) => {
     const headers = { [SENT_AT]: String(Date.now()) }
     await aws({ service: 's3', purpose: `write s3:/${path}`, method: 'PUT', path, headers, body })
   }
@@ -36,10 +45,11 @@ export function catalogBucket(aws: Aws, bucket: string): CatalogBucket {
   }
 
   return {
-    upload: put,
+    upload: (archive) => put(current, archive),
+    download: (source) => get(source ? `/${source}` : current),
     // S3's own copy command is avoided, since it can fail after it has answered 200.
-    copyFrom: async (source) => put((await get(`/${source}`)).archive),
-    download: () => get(path),
+    setAside: async () => put(previous, (await get(current)).archive),
+    restore: async () => put(current, (await get(previous)).archive),
   }
 }
 

@@ -10,7 +10,7 @@ export interface AwsIdentity {
 }
 
 export interface AwsCall extends RequestInit {
-  service: 's3' | 'ssm'
+  service: keyof typeof TIMEOUT_MS
   /** What the call is for, as a message says it: "read the parameter /x". */
   purpose: string
   path?: string
@@ -37,13 +37,13 @@ export class AwsError extends ToolsiftError {
 }
 
 /** For all attempts. A parameter is read during a cold start; an archive may take minutes on a slow line. */
-const TIMEOUT_MS = { ssm: 3000, s3: 300_000 }
+const TIMEOUT_MS = { ssm: 3000, cloudformation: 20_000, s3: 300_000 }
 const RETRIES = 4
 const FIRST_PAUSE_MS = 100
 /** These come as HTTP 400. SSM throttles at 40 reads a second, which a burst of cold starts can reach. */
-const PASSING_FAULTS = ['ThrottlingException', 'RequestTimeout']
+const PASSING_FAULTS = ['Throttling', 'ThrottlingException', 'RequestTimeout']
 
-/** Three kinds of call are all that toolsift makes, and the SDK's clients would add to every cold start. */
+/** A few kinds of call are all that toolsift makes, and the SDK's clients would add to every cold start. */
 export function createAws(identity: AwsIdentity): Aws {
   // Its own retries look only at the status, and so miss throttling and dropped connections.
   const client = new AwsClient({ ...identity, retries: 0 })
@@ -83,4 +83,23 @@ export function lambdaAws(): Aws {
     secretAccessKey: AWS_SECRET_ACCESS_KEY!,
     sessionToken: AWS_SESSION_TOKEN,
   })
+}
+
+const GRANT_SPREADS_MS = 60_000
+const DENIED_PAUSE_MS = 2000
+
+/** For a deployment, which uses a grant moments after making it: IAM takes a while to spread one. */
+export function patientWithGrants(aws: Aws): Aws {
+  const until = Date.now() + GRANT_SPREADS_MS
+  return async (call) => {
+    for (;;) {
+      try {
+        return await aws(call)
+      } catch (error) {
+        const isDenied = error instanceof AwsError && error.fault.startsWith('AccessDenied')
+        if (!isDenied || Date.now() >= until) throw error
+        await setTimeout(DENIED_PAUSE_MS)
+      }
+    }
+  }
 }

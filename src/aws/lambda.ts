@@ -24,7 +24,8 @@ export function lambdaEnvironment<Settings extends FunctionSettings>() {
     log: createLog(settings.stack),
     /** `require` finds the layer, through NODE_PATH. */
     model: createRequire(import.meta.url).resolve(`${MODEL_PACKAGE}/manifest.json`),
-    openStore: async () => createUpstashStore(await readUpstashAccess(aws, settings)),
+    openStore: async (through = aws) =>
+      createUpstashStore(await readUpstashAccess(through, settings)),
   }
 }
 

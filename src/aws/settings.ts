@@ -34,8 +34,9 @@ export interface BuildSettings extends FunctionSettings {
 export const SETTINGS_OUTPUT = 'ToolsiftSettings'
 /** The variable that holds a function's settings as JSON. None of them is secret. */
 export const SETTINGS_VARIABLE = 'TOOLSIFT_SETTINGS'
-/** The one object in the stack's bucket. */
+/** The catalog in the stack's bucket, and the one that the last deployment replaced. */
 export const ARCHIVE_KEY = 'catalog.zip'
+export const PREVIOUS_ARCHIVE_KEY = 'previous.zip'
 /** The package in the layer that holds the model and its `manifest.json`. */
 export const MODEL_PACKAGE = 'toolsift-model'
 /** The model's phrasebook, beside the builder's code. */

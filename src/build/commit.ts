@@ -1,5 +1,4 @@
 import type { Catalog } from '../catalog/catalog.js'
-import { inParallel } from '../common/async.js'
 import type { Bytes } from '../common/bytes.js'
 import { unlessDamaged } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
@@ -12,12 +11,10 @@ import {
   startDownload,
 } from '../snapshot/chunks.js'
 import { movePointer } from '../state/pointers.js'
-import { type Pointer, readRecord, SPARE_MS } from '../state/record.js'
+import type { Pointer, StateRecord } from '../state/record.js'
+import { cleanUp } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import type { Compiled } from './compile.js'
-
-/** A clean-up costs a store command for each chunk, so a run of builds shares one. */
-const COLLECT_EVERY_MS = 10 * 60 * 1000
 
 export interface CommitOptions {
   model: string
@@ -30,7 +27,7 @@ export interface CommitOptions {
   heldSince?: string
 }
 
-/** Writes the chunks, then moves the pointer. False if another build moved it first. */
+/** Writes the chunks, then moves the pointer. False if another build moved it first. What fails after that joins the catalog's warnings. */
 export async function commit(
   store: Store,
   { id, bytes }: Compiled,
@@ -58,8 +55,8 @@ export async function commit(
     replaced,
   }
   const moved = await movePointer(store, pointerName(model), seen, publication, { heldSince })
-  if (moved && (await store.increment('collections', COLLECT_EVERY_MS)) === 1)
-    await removeUnusedSnapshots(store)
+  const warning = moved && (await cleanUp(store, SNAPSHOTS, snapshotsIn))
+  if (warning) catalog.warnings.push(warning)
   return moved
 }
 
@@ -79,15 +76,10 @@ async function saveListings(store: Store, { savedListings: bytes }: Catalog) {
   return { id, bytes: bytes.length }
 }
 
-/** Removes the snapshots that no pointer of any model or format still lists. */
-async function removeUnusedSnapshots(store: Store): Promise<void> {
-  const keys = await store.list(SNAPSHOTS)
-  const record = await readRecord(store)
-  if (!record) return
-  const kept = Object.values(record.pointers)
+/** The folders that some pointer, of any model or format, still lists. */
+function snapshotsIn({ pointers }: StateRecord): string[] {
+  return Object.values(pointers)
     .flatMap(({ history }) => history)
     .flatMap(({ id, remembered }) => (remembered ? [id, remembered.id] : [id]))
     .map(snapshotFolder)
-  const unused = keys.filter((key) => !kept.some((folder) => key.startsWith(folder)))
-  await inParallel(unused, (key) => store.remove(key, { spareMs: SPARE_MS }))
 }

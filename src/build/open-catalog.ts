@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events'
-import { resolve } from 'node:path'
 import type { CatalogOptions } from '../catalog/catalog.js'
+import { applyOverlays } from '../catalog/config/overlays.js'
 import type { Source } from '../catalog/config/schema.js'
 import { isLive } from '../catalog/config/schema.js'
 import type { CatalogInputs } from '../catalog/inputs.js'
@@ -27,7 +27,13 @@ import { createSources } from '../sources/sources.js'
 import type { NamedTool } from '../tool/tool.js'
 import type { Resources } from './resources.js'
 import type { Fingerprint, SnapshotCache } from './snapshot-cache.js'
-import { fingerprintFiles, isStillTrue, openSnapshotCache } from './snapshot-cache.js'
+import {
+  cacheNameOf,
+  claimCacheName,
+  fingerprintFiles,
+  isStillTrue,
+  openSnapshotCache,
+} from './snapshot-cache.js'
 
 export interface OpenCatalogOptions extends CatalogOptions {
   /** Reads the catalog again when its files change. Keeps the process alive until `close`. Default: false. */
@@ -37,7 +43,9 @@ export interface OpenCatalogOptions extends CatalogOptions {
 }
 
 /** What the command line adds. */
-export interface ServerCatalogOptions extends OpenCatalogOptions, SourcesOptions {
+export interface ServerCatalogOptions
+  extends OpenCatalogOptions,
+    Omit<SourcesOptions, 'onToolsChanged'> {
   /**
    * Opens before any source has answered, and indexes each answer as it comes. Only tools that can
    * run are indexed, and nothing is served under a config once it has been edited.
@@ -98,7 +106,11 @@ export async function openCatalog(
 ): Promise<OpenCatalog> {
   const { gateway, signal, onError = console.error } = options
   const openCache = () => openSnapshotCache(cacheNameOf(options), resources)
-  const sources = createSources(options)
+  const sources = createSources({
+    ...options,
+    onToolsChanged: () => inputs && askInBackground(inputs),
+  })
+  const claim = claimCacheName(options, resources.store)
   const builds = new EventEmitter().setMaxListeners(0)
   /** The inputs in force, and newer ones that do not merge with the answers so far. */
   let inputs: CatalogInputs | undefined
@@ -165,7 +177,8 @@ export async function openCatalog(
     const { catalog, files, startedAt } = job
     try {
       const cache = job.cache ?? (await openCache())
-      const { snapshot, embedded } = await cache.build(catalog, files)
+      const kept = claim.isOwn() ? catalog : { ...catalog, savedListings: undefined }
+      const { snapshot, embedded } = await cache.build(kept, files)
       if (unbuilt === job) unbuilt = undefined
       if (gateway && catalog.config !== inputs?.config) return
       serve(snapshot, embedded, startedAt, {
@@ -199,9 +212,7 @@ export async function openCatalog(
   }
 
   async function takeInputs(next: CatalogInputs, job?: Omit<BuildJob, 'catalog'>): Promise<void> {
-    // Sources given in code have no address, so a stored listing may be another program's.
-    if (!job?.cache && !hasSourcesInCode(options))
-      savedListings ??= await (await openCache()).listings()
+    if (!job?.cache && claim.isOwn()) savedListings ??= await (await openCache()).listings()
     sources.forgetFailures()
     if (!gateway) await sources.refresh(next.config, { all: true, signal })
     try {
@@ -262,7 +273,12 @@ export async function openCatalog(
     hasBadEdit = false
     return changed || hadBadEdit
   })
-  if (!gateway) await load()
+  if (!gateway) {
+    await load().catch((error: unknown) => {
+      claim.release()
+      throw error
+    })
+  }
 
   async function takeEdit(): Promise<void> {
     try {
@@ -307,6 +323,7 @@ export async function openCatalog(
     },
     async close() {
       isClosed = true
+      claim.release()
       await Promise.all([sources.close(), stopWatching?.()])
     },
   }
@@ -345,10 +362,15 @@ function targetsUnder({ config, baseUrls }: MergedCatalog): (tool: NamedTool) =>
 
 function runnableUnder(catalog: MergedCatalog, sources: Sources): Index['runnable'] {
   const targetOf = targetsUnder(catalog)
-  return (tool) => ({
-    ...tool,
-    run: (args, context) => sources.call(targetOf(tool), args, context),
-  })
+  return async (indexed, caller) => {
+    const { source } = targetOf(indexed)
+    const target = indexed.http
+      ? targetOf(indexed)
+      : await sources.findLive(source, indexed.name, caller)
+    if (!target) return undefined
+    const tool = indexed.http ? indexed : applyOverlays([target.tool], catalog.config)[0]!
+    return { ...tool, run: (args, context) => sources.call(target, args, context) }
+  }
 }
 
 function withoutUnrunnable(catalog: MergedCatalog): MergedCatalog {
@@ -356,7 +378,8 @@ function withoutUnrunnable(catalog: MergedCatalog): MergedCatalog {
   const warnings = new Set(catalog.warnings)
   const tools = catalog.tools.filter((tool) => {
     if (canRun(targetOf(tool))) return true
-    warnings.add(`Left out tools of "${tool.source}" that have no MCP server or baseUrl.`)
+    if (!tool.http?.server)
+      warnings.add(`Left out tools of "${tool.source}" that have no MCP server or baseUrl.`)
     return false
   })
   return { ...catalog, tools, warnings: [...warnings] }
@@ -383,19 +406,4 @@ function noticeOf(
   if (unread === 0) return undefined
   const text = `The tools of ${count(unread, 'server')} could not be read, so the one that you need may be missing. toolsift’s log has the cause.`
   return { text }
-}
-
-/** What is given in code has no path, so it belongs to the program that defines it. */
-function cacheNameOf(options: ServerCatalogOptions): string {
-  const { catalog = [], config, tools, gateway } = options
-  if (gateway && typeof config === 'string') return `gateway:${resolve(config)}`
-  const paths = [catalog, typeof config === 'string' ? config : []]
-    .flat()
-    .map((path) => resolve(path))
-  const inCode = tools || hasSourcesInCode(options)
-  return JSON.stringify([paths.sort(), inCode && process.argv[1]])
-}
-
-function hasSourcesInCode({ config, sources, variables }: CatalogOptions): boolean {
-  return sources !== undefined || variables !== undefined || typeof config === 'object'
 }

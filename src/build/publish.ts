@@ -1,13 +1,13 @@
 import type { Catalog } from '../catalog/catalog.js'
 import type { Bytes } from '../common/bytes.js'
-import { ToolsiftError } from '../common/errors.js'
+import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { BuildReport } from '../schema/replies.js'
 import { loadIntactSnapshot, loadSnapshot, pointerName } from '../snapshot/chunks.js'
 import { allTools, openSnapshot, type Snapshot } from '../snapshot/open.js'
 import { changesBetween, saveReport } from '../snapshot/report.js'
 import { readUsage } from '../state/feedback.js'
-import type { Pointer } from '../state/record.js'
-import { type Publication, readRecord } from '../state/record.js'
+import type { Pointer, Publication } from '../state/record.js'
+import { readRecordUnlessLost } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import { commit, loadListings } from './commit.js'
 import { type CompileOptions, compile } from './compile.js'
@@ -46,7 +46,7 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
   let embedded = 0
 
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const { pointers = {} } = (await readRecord(store)) ?? {}
+    const { pointers = {} } = (await readRecordUnlessLost(store)) ?? {}
     const seen = pointers[pointerName(embedder.id)]
     const current = seen?.history[0]
     const { uploadedAt, read } = await options.inputs()
@@ -82,7 +82,9 @@ export async function publish(options: PublishOptions): Promise<BuildReport | He
       warnings,
       durationMs,
     }
-    await saveReport(store, report, { unchanged })
+    await saveReport(store, report, { unchanged }).catch((error: unknown) =>
+      warnings.push(`The snapshot is published, but its report was not saved: ${messageOf(error)}`),
+    )
     return report
   }
   throw new ToolsiftError(

@@ -1,6 +1,8 @@
 import { readFile, stat } from 'node:fs/promises'
+import { resolve } from 'node:path'
 import type { Catalog, CatalogOptions } from '../catalog/catalog.js'
 import { findCatalogFiles } from '../catalog/files.js'
+import { lazy } from '../common/async.js'
 import { encodeJson } from '../common/bytes.js'
 import { contentId, textId } from '../common/hash.js'
 import { LIMITS } from '../common/limits.js'
@@ -10,6 +12,7 @@ import type { Snapshot } from '../snapshot/open.js'
 import { openSnapshot } from '../snapshot/open.js'
 import { readUsage } from '../state/feedback.js'
 import { readRecordOrReset } from '../state/record.js'
+import type { Store } from '../store/store.js'
 import { storeWithin } from '../store/store.js'
 import { commit, loadListings } from './commit.js'
 import { compile } from './compile.js'
@@ -109,4 +112,36 @@ export async function isStillTrue(
     filesRead.every((file) => covered.has(file)) &&
     JSON.stringify(await fingerprintFiles(options)) === JSON.stringify(fingerprint)
   )
+}
+
+/** What is given in code has no path, so it belongs to the program that defines it. */
+export function cacheNameOf(options: CatalogOptions & { gateway?: boolean }): string {
+  const { catalog = [], config, sources, tools, gateway } = options
+  if (gateway && typeof config === 'string') return `gateway:${resolve(config)}`
+  const paths = [catalog, typeof config === 'string' ? config : []]
+    .flat()
+    .map((path) => resolve(path))
+  const given = Object.entries({ ...(typeof config === 'object' && config.sources), ...sources })
+  const inCode = tools || hasSourcesInCode(options)
+  return JSON.stringify([paths.sort(), inCode && process.argv[1], ...given])
+}
+
+function hasSourcesInCode({ config, sources, variables }: CatalogOptions): boolean {
+  return sources !== undefined || variables !== undefined || typeof config === 'object'
+}
+
+const claims = new Map<string, { open: number; isContested: boolean }>()
+
+/**
+ * Says whether a cache's stored listings are this catalog's own. A function has only its name to go
+ * by. If two catalogs that look alike are open at once, as for two tenants, one's tools must never
+ * stand in for the other's, so neither stores any.
+ */
+export function claimCacheName(options: CatalogOptions, { location }: Store) {
+  const key = `${location} ${cacheNameOf(options)}`
+  const claim = claims.get(key) ?? { open: 0, isContested: false }
+  if (hasSourcesInCode(options)) claims.set(key, claim)
+  if (++claim.open > 1) claim.isContested = true
+  const release = lazy(() => --claim.open === 0 && !claim.isContested && claims.delete(key))
+  return { isOwn: () => !claim.isContested, release }
 }

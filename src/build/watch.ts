@@ -1,13 +1,16 @@
 import { once } from 'node:events'
+import { stat } from 'node:fs/promises'
 import { basename, resolve } from 'node:path'
 import { type FSWatcher, watch } from 'chokidar'
 import type { CatalogOptions } from '../catalog/catalog.js'
 import { isIgnored } from '../catalog/files.js'
 import { watchedPaths } from '../catalog/inputs.js'
-import { coalesce } from '../common/async.js'
+import { coalesce, inParallel } from '../common/async.js'
 
 /** Editors save in several steps, and a checkout changes many files. */
 const SETTLE_MS = 150
+/** How often to look whether a path now leads elsewhere. With many files, less often. */
+const POLL_MS = 1000
 
 /**
  * Calls `reload` whenever a catalog's files have changed and settled, and once at the start, for
@@ -21,6 +24,8 @@ export function watchCatalog(
   let roots: string[] = []
   let watcher: FSWatcher | undefined
   let timer: NodeJS.Timeout | undefined
+  let identity = ''
+  let poll: NodeJS.Timeout | undefined
   let isStopped = false
 
   const ignored = (path: string) =>
@@ -31,8 +36,9 @@ export function watchCatalog(
   const follow = coalesce(async () => {
     // An edit may name other files. They are watched before they are read, so no edit is missed.
     const paths = isStopped ? [] : await watchedPaths(options)
-    if (paths.join() !== roots.join()) {
-      roots = paths
+    const found = await identityOf(paths)
+    if (found !== identity) {
+      ;[roots, identity] = [paths, found]
       await watcher?.close()
       if (roots.length === 0) return
       watcher = watch(roots, { ignoreInitial: true, ignored })
@@ -48,10 +54,27 @@ export function watchCatalog(
     timer = setTimeout(() => follow().catch(onError), SETTLE_MS)
   }
 
-  follow().catch(onError)
+  // A watcher holds on to the files that it found, and hears nothing when a link above them is re-pointed.
+  async function checkLinks(): Promise<void> {
+    if ((await identityOf(roots)) !== identity) await follow().catch(onError)
+    if (!isStopped)
+      poll = setTimeout(checkLinks, Math.min(10, 1 + roots.length / 500) * POLL_MS).unref()
+  }
+
+  follow().catch(onError).then(checkLinks)
   return () => {
     isStopped = true
+    clearTimeout(poll)
     clearTimeout(timer)
     return follow()
   }
+}
+
+/** Changes when a path comes, goes, or leads to another file or folder. */
+async function identityOf(paths: readonly string[]): Promise<string> {
+  const identities = await inParallel(paths, async (path) => {
+    const found = await stat(path, { bigint: true }).catch(() => undefined)
+    return `${path} ${found?.dev} ${found?.ino}`
+  })
+  return identities.join('\n')
 }

@@ -1,5 +1,6 @@
 import { textId } from '../common/hash.js'
-import { isObject, type JsonObject } from '../common/json.js'
+import type { JsonObject } from '../common/json.js'
+import { canonicalJson } from '../common/json.js'
 
 /** A call that waits for a person. It is plain JSON, so it can be stored. */
 export interface ApprovalRequest {
@@ -7,6 +8,7 @@ export interface ApprovalRequest {
   id: string
   callId: string
   tool: string
+  /** As the tool will get them, but that an integer past 2^53 is a string of digits. */
   arguments: JsonObject
 }
 
@@ -42,13 +44,4 @@ export async function answerTo(
 ): Promise<ApprovalAnswer | undefined> {
   const answer = decisions.findLast(({ id }) => id === request.id) ?? (await approve?.(request))
   return typeof answer === 'boolean' ? { approved: answer } : answer
-}
-
-/** JSON with sorted keys, since a database may not keep their order. */
-export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_, inner) =>
-    isObject(inner)
-      ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : inner,
-  )
 }

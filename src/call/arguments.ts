@@ -1,64 +1,63 @@
-import { type OutputUnit, Validator } from '@cfworker/json-schema'
 import { messageOf } from '../common/errors.js'
-import { checkShape, isObject, type JsonObject } from '../common/json.js'
-import type { JsonSchema } from '../tool/tool.js'
+import { checkShape, isObject, type JsonObject, mapLeaves } from '../common/json.js'
+import { parseExactly, stringifyExactly, withDigitStrings } from '../common/large-integers.js'
+import { checkAgainst } from './check-schema.js'
+import { coerce } from './coerce.js'
 import { badArguments } from './outcome.js'
-import type { Checked, RunnableTool } from './runnable.js'
-
-/** These only say that something inside failed, which has its own line. */
-const SUMMARY_KEYWORDS = ['properties', 'items', 'prefixItems', 'allOf', '$ref']
-
-const validators = new WeakMap<JsonSchema, Validator>()
+import type { RunnableTool } from './runnable.js'
 
 /** A call's arguments as an object of our own. Some providers send JSON text, or none at all. */
 export function readArguments(name: string, given: unknown): JsonObject {
   let args: unknown
   try {
-    args = typeof given === 'string' ? JSON.parse(given.trim() || '{}') : (given ?? {})
+    args = typeof given === 'string' ? parseExactly(given.trim() || '{}') : (given ?? {})
     checkShape(args, 'The value', 'invalid_request')
   } catch (error) {
     throw badArguments(name, [`They are not usable JSON: ${messageOf(error)}`])
   }
   if (!isObject(args)) throw badArguments(name, ['They must be a JSON object.'])
-  return JSON.parse(JSON.stringify(args))
+  refuseRounded(name, args)
+  return parseExactly(stringifyExactly(args)) as JsonObject
 }
 
-/** The input for the tool's `run`. */
-export async function inputFor(
-  tool: Pick<RunnableTool, 'name' | 'inputSchema' | 'validate'>,
-  args: JsonObject,
-): Promise<unknown> {
-  const checked = await (tool.validate?.(args) ?? checkImported(tool.inputSchema, args))
-  if ('faults' in checked) throw badArguments(tool.name, checked.faults)
-  return checked.input
-}
+/** A number such as 6.02e23, which is too large for a 64-bit id and too round for a longer one. */
+const MEASUREMENT = /^-?\d(\.\d{1,11})?e/
 
-export function checkAgainst(schema: JsonSchema, args: JsonObject): Checked<JsonObject> {
-  let validator = validators.get(schema)
-  if (!validator) {
-    // The validator writes into the schema that it is given.
-    const options = { shortCircuit: false, formatAssertions: false }
-    validator = new Validator(structuredClone(schema), options)
-    validators.set(schema, validator)
-  }
-  const { valid, errors } = validator.validate(args)
-  return valid ? { input: args } : { faults: describeFaults(errors) }
-}
-
-/** A third party's schema may hold a broken pattern or reference. Then its server is the judge. */
-function checkImported(schema: JsonSchema, args: JsonObject): Checked {
-  try {
-    return checkAgainst(schema, args)
-  } catch {
-    return { input: args }
-  }
-}
-
-function describeFaults(errors: readonly OutputUnit[]): string[] {
-  const specific = errors.filter(({ keyword }) => !SUMMARY_KEYWORDS.includes(keyword))
-  return specific.map(({ instanceLocation, keyword, error }) => {
-    const path = decodeURIComponent(instanceLocation).split('/').slice(1).join('.')
-    const fault = keyword === 'false' ? 'Not allowed.' : error.replace(/^Instance/, 'The value')
-    return path ? `${path}: ${fault}` : fault
+/** By the time that a large integer is a number, nobody can tell what its last digits were. */
+function refuseRounded(name: string, args: JsonObject): void {
+  const faults: string[] = []
+  mapLeaves(args, (leaf, path) => {
+    const isLarge = typeof leaf === 'number' && Math.abs(leaf) > Number.MAX_SAFE_INTEGER
+    if (isLarge && !MEASUREMENT.test(String(leaf))) {
+      faults.push(
+        `${path.join('.')}: A number this large may have been rounded on its way here. Send its exact digits as a string, in quotes.`,
+      )
+    }
+    return leaf
   })
+  if (faults.length > 0) throw badArguments(name, faults)
+}
+
+export interface CheckedArguments {
+  /** For the tool's `run`. */
+  input: unknown
+  /** The same as plain JSON, for a person or middleware to see. */
+  args: JsonObject
+}
+
+/** Checks arguments against the tool. Those that fail get one more try, read as the schema asks. */
+export async function checkArguments(
+  tool: Pick<RunnableTool, 'name' | 'inputSchema' | 'validate'>,
+  given: JsonObject,
+): Promise<CheckedArguments> {
+  const check = (args: JsonObject) =>
+    tool.validate?.(args) ?? checkAgainst(tool.inputSchema, args, { isImported: true })
+  let args = given
+  let checked = await check(structuredClone(args))
+  if ('faults' in checked || checked.isUnchecked) {
+    args = coerce(given, tool.inputSchema)
+    if (args !== given) checked = await check(structuredClone(args))
+  }
+  if ('faults' in checked) throw badArguments(tool.name, checked.faults)
+  return { input: checked.input, args: withDigitStrings(args) }
 }

@@ -3,9 +3,10 @@ import { ANONYMOUS, type Attributes, type Caller } from '../access/caller.js'
 import type { Deadline } from '../common/deadline.js'
 import { TimeoutError, withDeadline } from '../common/deadline.js'
 import type { JsonObject } from '../common/json.js'
+import { canonicalJson } from '../common/json.js'
 import type { NamedTool } from '../tool/tool.js'
-import { type ApprovalOptions, answerTo, approvalRequest, canonicalJson } from './approval.js'
-import { inputFor, readArguments } from './arguments.js'
+import { type ApprovalOptions, answerTo, approvalRequest } from './approval.js'
+import { checkArguments, readArguments } from './arguments.js'
 import type { FailureCode } from './outcome.js'
 import {
   type Finished,
@@ -31,6 +32,7 @@ export interface ToolCall {
 /** A call as middleware sees it: allowed, valid and, where needed, approved. */
 export interface Call<Services = unknown> extends ToolContext<Services> {
   tool: NamedTool
+  /** Plain JSON: an integer past 2^53 is a string of digits. */
   arguments: JsonObject
 }
 
@@ -111,8 +113,7 @@ export function createCallPath<Services, Output>({
     try {
       const tool = await find(call.name, context)
       if (!tool) throw unavailable(name)
-      const args = readArguments(name, call.arguments)
-      const input = await inputFor(tool, structuredClone(args))
+      const { args, input } = await checkArguments(tool, readArguments(name, call.arguments))
       if (await mustAsk(tool, input, context)) {
         const request = approvalRequest(call.id, tool.name, args)
         const answer = await answerTo(request, options)
@@ -156,7 +157,9 @@ function runThrough<Services>(
       return wrap(seen, (changed = seen) => step(depth + 1, changed.arguments))
     }
     const changed = canonicalJson(args) !== admittedJson
-    const input = changed ? await inputFor(tool, readArguments(tool.name, args)) : admittedInput
+    const { input } = changed
+      ? await checkArguments(tool, readArguments(tool.name, args))
+      : { input: admittedInput }
     if (changed && (await mustAsk(tool, input, context))) {
       throw new Error('Middleware changed the arguments to ones that nobody has approved.')
     }

@@ -14,7 +14,13 @@ export interface ToolContext<Services = unknown> {
 }
 
 /** The input for `run`, or what is wrong with the arguments, one line for each fault. */
-export type Checked<Input = unknown> = { input: Input } | { faults: string[] }
+export type Checked<Input = unknown> =
+  | {
+      input: Input
+      /** The schema could not be applied, so the arguments pass as they are. */
+      isUnchecked?: boolean
+    }
+  | { faults: string[] }
 
 /** A tool, with the means to run it. */
 export interface RunnableTool<Services = unknown> extends NamedTool {

@@ -1,6 +1,6 @@
 import { encodeText } from '../common/bytes.js'
 import type { Degraded } from '../common/errors.js'
-import { ToolsiftError } from '../common/errors.js'
+import { isInconclusive, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { badArguments, ToolError } from './outcome.js'
@@ -39,8 +39,7 @@ export function readQuery(given: unknown): string | string[] {
 
 /** An empty answer from a search that is not fully working must not read as "no tool fits". */
 export function refuseInconclusive(degraded: readonly Degraded[] = []): void {
-  const reasons: Degraded[] = ['model_unavailable', 'snapshot_stale', 'catalog_incomplete']
-  if (!degraded.some((reason) => reasons.includes(reason))) return
+  if (!isInconclusive(degraded)) return
   throw new ToolsiftError(
     'search_unavailable',
     `The search found nothing, but is degraded: ${degraded}.`,
@@ -67,6 +66,9 @@ export interface Hits {
   /** For a list of queries: the match of each. */
   matches?: (keyof typeof NOTES)[]
   tools: { spec: ToolSpec; prerequisiteOf?: string }[]
+  /** For a query of names: those that no tool has, and those that did not fit. */
+  missing?: string[]
+  omitted?: string[]
 }
 
 /** What one search loaded, and what else the model should know. `note` may be empty. */
@@ -81,14 +83,32 @@ export function doubtedIn(matches: Hits['matches']): string | undefined {
   return matches.flatMap((match, i) => (match === 'strong' ? [] : `query ${i + 1}`)).join(' and ')
 }
 
-export function foundOf({ match, matches, tools }: Hits): Found {
+export function notesOnNames({
+  missing = [],
+  omitted = [],
+}: Pick<Hits, 'missing' | 'omitted'>): string[] {
+  return [
+    ...(missing.length > 0 ? [`No tool is named ${missing.join(', ')}.`] : []),
+    ...(omitted.length > 0
+      ? [`Left out for lack of room: ${omitted.join(', ')}. Ask for those again.`]
+      : []),
+  ]
+}
+
+export function foundOf({ match, matches, tools, ...names }: Hits): Found {
   const doubted = match === 'weak' && doubtedIn(matches)
   const order = tools
     .filter(({ prerequisiteOf }) => prerequisiteOf)
     .map(({ spec, prerequisiteOf }) => `${spec.name} is usually needed before ${prerequisiteOf}.`)
   return {
     tools: tools.map(({ spec }) => spec),
-    note: [doubted ? `For ${doubted}: ${NOTES.weak}` : NOTES[match], ...order].join(' ').trim(),
+    note: [
+      ...notesOnNames(names),
+      doubted ? `For ${doubted}: ${NOTES.weak}` : NOTES[match],
+      ...order,
+    ]
+      .join(' ')
+      .trim(),
   }
 }
 

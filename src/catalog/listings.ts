@@ -8,6 +8,7 @@ import { httpOperationSchema } from '../tool/http-operation.js'
 import { nameTool } from '../tool/name.js'
 import type { NamedTool, Tool } from '../tool/tool.js'
 import type { Config, Source } from './config/schema.js'
+import { isSwitchedOn } from './config/schema.js'
 import { PULLED_FOLDER, readDocuments } from './files.js'
 import { readTool } from './read-tool.js'
 
@@ -16,6 +17,17 @@ export interface Listing {
   tools: Tool[]
   /** The server that its OpenAPI document names. */
   baseUrl?: string
+  /** What was wrong with the parts that were left out. */
+  warnings?: string[]
+  /** What earlier listings showed, from which a slow rename can be told. */
+  history?: ListingHistory
+}
+
+export interface ListingHistory {
+  /** The names that have come since the source was first listed, or a rename was last accepted. */
+  newcomers: string[]
+  /** The protected tools that have gone since then. */
+  gone: Pick<Tool, 'name' | 'scopes' | 'approval' | 'category' | 'tags' | 'annotations'>[]
 }
 
 /** What came of asking a live source: a listing, or why there is none. */
@@ -52,12 +64,14 @@ export function withoutPrivileges({ source, system, purposes, approval, ...tool 
   return approval ? { ...tool, approval } : tool
 }
 
-export function nameLiveTools(source: Source, listing: Listing | undefined): NamedTool[] {
+export function nameLiveTool(source: Source, tool: Tool): NamedTool {
   const name = source.unnamed ? undefined : source.name
-  return (listing?.tools ?? []).map((tool) => ({
-    ...nameTool({ ...tool, source: name }, source),
-    imported: true,
-  }))
+  return { ...nameTool({ ...tool, source: name }, source), imported: true }
+}
+
+/** The tools that are switched on, under the names that a model calls. */
+export function nameLiveTools(source: Source, listing: Listing | undefined): NamedTool[] {
+  return (listing?.tools ?? []).filter(isSwitchedOn(source)).map((it) => nameLiveTool(source, it))
 }
 
 const VERSION = 1
@@ -94,6 +108,9 @@ export function decodeListings(bytes: Bytes | undefined): SavedListings {
 const pulledSchema = z.object({
   addressId: z.string(),
   baseUrl: z.string().optional(),
+  history: z
+    .object({ newcomers: z.array(z.string()), gone: z.array(z.looseObject({ name: z.string() })) })
+    .optional(),
   tools: z.array(z.looseObject({ http: httpOperationSchema.optional() })),
 })
 
@@ -109,20 +126,30 @@ export function pulledFileOf({ name, unnamed }: Source, { file }: Config): strin
   return join(dirname(file), PULLED_FOLDER, `${stem}.json`)
 }
 
-export function pulledTextOf(source: Source, { baseUrl, tools }: Listing): string {
-  const content = { source: source.name, addressId: addressIdOf(source), baseUrl, tools }
+export function pulledTextOf(source: Source, { baseUrl, history, tools }: Listing): string {
+  const content = { source: source.name, addressId: addressIdOf(source), baseUrl, history, tools }
   return `${JSON.stringify(content, undefined, 2)}\n`
 }
 
 /** The source's pulled tools, unless there are none or they came from another address. */
-export async function readPulled(source: Source, config: Config): Promise<Listing | undefined> {
+export async function readPulled(
+  source: Source,
+  config: Config,
+  { fromAnyAddress = false } = {},
+): Promise<Listing | undefined> {
   const file = pulledFileOf(source, config)
   if (!file || !existsSync(file)) return undefined
   const { value, locate } = (await readDocuments(file))[0]!
-  const { addressId, baseUrl, tools } = validate(pulledSchema, value, 'invalid_catalog', file)
-  if (addressId !== addressIdOf(source)) return undefined
+  const { addressId, baseUrl, history, tools } = validate(
+    pulledSchema,
+    value,
+    'invalid_catalog',
+    file,
+  )
+  if (addressId !== addressIdOf(source) && !fromAnyAddress) return undefined
   return {
     baseUrl,
+    ...(history && { history }),
     tools: tools.flatMap(({ http, ...entry }, i) => {
       const tool = readTool(entry, () => locate(['tools', i]))
       return tool ? [{ ...withoutPrivileges(tool), ...(http && { http }) }] : []

@@ -1,9 +1,10 @@
 import { realpath } from 'node:fs/promises'
 import { isAbsolute, join } from 'node:path'
-import { ToolsiftError } from '../common/errors.js'
+import { messageOf, ToolsiftError } from '../common/errors.js'
 import { nameTool } from '../tool/name.js'
 import type { PlacedTool } from './catalog.js'
 import type { Config, Source } from './config/schema.js'
+import { isSwitchedOn } from './config/schema.js'
 import { type CatalogFile, findCatalogFiles, readDocuments, withFileError } from './files.js'
 import { type Contents, isOpenApi, OtherKindOfFile, readContents } from './tool-lists.js'
 
@@ -31,7 +32,7 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
     try {
       const documents = await readDocuments(file.path)
       entry.isApi = documents.some(isOpenApi)
-      entry.contents = await readContents(documents, file.path, file.root)
+      entry.contents = await readContents(documents, file.path, { root: file.root })
     } catch (fault) {
       if (entry.isApi) throw fault
       entry.fault = fault
@@ -44,9 +45,13 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
   const local: FileTools = { tools: [], files: fragments, baseUrls: new Map(), warnings: [] }
   for (const { file, isApi, contents, fault } of read) {
     if (realFragments.has(file.real) && !isApi) continue
-    if (!contents) throw file.source ? withFolderAdvice(fault) : fault
+    if (!contents) {
+      const spec = read.find((it) => it.file.root === file.root && it.contents?.fragments.length)
+      throw file.source ? withFolderAdvice(fault, spec?.file.path) : fault
+    }
     const { owner } = file
-    for (const { tool, place } of contents.tools) {
+    const isOn = isSwitchedOn(owner ?? {})
+    for (const { tool, place } of contents.tools.filter((it) => isOn(it.tool))) {
       const source = owner?.name ?? (tool.source || file.source)
       const named = nameTool(source === tool.source ? tool : { ...tool, source }, owner)
       named.imported = true
@@ -93,12 +98,17 @@ async function findFiles(paths: readonly string[], config: Config): Promise<Want
   )
 }
 
-/** A file in a folder that holds no tools still fails, since it may be a catalog with a mistake. */
-function withFolderAdvice(fault: unknown): unknown {
-  if (!(fault instanceof OtherKindOfFile)) return fault
-  const advice =
-    'Every JSON or YAML file in a catalog’s folder is read, so keep this one elsewhere.'
-  return new ToolsiftError('invalid_catalog', `${fault.message} ${advice}`)
+/**
+ * A file in a folder that holds no tools still fails, since it may be a catalog with a mistake.
+ *
+ * @param spec An OpenAPI document in that folder that is made of several files.
+ */
+function withFolderAdvice(fault: unknown, spec: string | undefined): unknown {
+  if (!spec && !(fault instanceof OtherKindOfFile)) return fault
+  const advice = spec
+    ? `If it is a part that ${spec} does not use, give that file in place of its folder.`
+    : 'Every JSON or YAML file in a catalog’s folder is read, so keep this one elsewhere.'
+  return new ToolsiftError('invalid_catalog', `${messageOf(fault).replace(/\.$/, '')}. ${advice}`)
 }
 
 const realPathOf = (path: string) => withFileError(path, realpath(path))

@@ -7,12 +7,13 @@ import type { Catalog, CatalogOptions } from './catalog.js'
 import { uniqueTools } from './catalog.js'
 import { applyOverlays, checkOverlays } from './config/overlays.js'
 import type { Config, Source } from './config/schema.js'
-import { isLive } from './config/schema.js'
+import { isLive, isSwitchedOn } from './config/schema.js'
 import { applyExamples } from './examples.js'
 import type { CatalogInputs } from './inputs.js'
 import type { SavedListings, SourceAnswer, SourceState } from './listings.js'
 import { addressIdOf, decodeListings, encodeListings, nameLiveTools } from './listings.js'
-import { claimNames, findRename } from './name-guards.js'
+import { claimNames, reviewListing } from './name-guards.js'
+import { unsendableOperations } from './servers.js'
 
 export interface MergedCatalog extends Catalog {
   /** The config that it was merged under. */
@@ -83,7 +84,11 @@ export function merge(
     warnings: [
       ...own.warnings,
       ...down.map((state) => `${describeFault(state)} ${describeStandIn(state)}`),
+      ...states.flatMap(({ source, listing }) =>
+        (listing?.warnings ?? []).map((warning) => `The source "${source.name}": ${warning}`),
+      ),
       ...clashes,
+      ...unsendableOperations(tools, config.sources, baseUrls),
       ...checkOverlays(tools, config.overlays, isExcused),
       ...enriched.warnings,
     ],
@@ -119,13 +124,22 @@ function stateOf(
   if (skipped && pulled) return fromFile
   if (!listing) return { ...fallback, problem }
 
-  const rename =
-    fallback.listing && !accept && findRename(source, inputs.config, fallback.listing, listing)
-  if (!rename) return { ...state, listing }
+  // An upgrade changes a server's address, and is when a tool is likeliest to be renamed.
+  const namesake = last ?? saved.sources.find(({ name }) => name === source.name)
+  const reviewed = reviewListing(
+    source,
+    inputs.config,
+    fallback.listing ?? namesake?.listing,
+    listing,
+  )
+  const { rename } = reviewed
+  if (!rename) return { ...state, listing: reviewed.listing }
   // Only an edit made after the rename was reported shows that the user has seen it.
   const heldUnder = accessRulesId(inputs.config)
-  const isSeen = last?.heldUnder !== undefined && last.heldUnder !== heldUnder
-  return isSeen ? { ...state, listing } : { ...fallback, problem: rename, heldUnder }
+  const isSeen = namesake?.heldUnder !== undefined && namesake.heldUnder !== heldUnder
+  if (accept || isSeen) return { ...state, listing }
+  const held = rename.withoutSuspects(fallback.listing ?? reviewed.listing)
+  return { ...fallback, listing: held, problem: rename.problem, heldUnder }
 }
 
 function accessRulesId({ sources, overlays, profiles }: Config): string {
@@ -137,7 +151,7 @@ function healthOf({ source, listing, problem, standIn }: SourceState): SourceHea
   return {
     name: source.name,
     state: problem === undefined ? 'up' : 'down',
-    tools: listing?.tools.length ?? 0,
+    tools: listing?.tools.filter(isSwitchedOn(source)).length ?? 0,
     ...(problem !== undefined && { problem }),
     ...(standIn && { standIn }),
   }
@@ -147,6 +161,7 @@ function describeFault({ source, problem = '' }: SourceState): string {
   return `The source "${source.name}" is down: ${problem.replace(/\.$/, '')}.`
 }
 
-function describeStandIn({ standIn }: SourceState): string {
-  return standIn ? `Its ${standIn} tools stand in.` : 'None of its tools are known.'
+function describeStandIn({ standIn, listing }: SourceState): string {
+  if (standIn) return `Its ${standIn} tools stand in.`
+  return listing ? 'Its other tools are served.' : 'None of its tools are known.'
 }

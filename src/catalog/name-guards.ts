@@ -1,13 +1,13 @@
 import { LIMITS } from '../common/limits.js'
+import { someOf } from '../common/reporting.js'
 import { qualifiedName, startsWithSource } from '../tool/name.js'
 import { selectsAny } from '../tool/profile.js'
-import type { NamedTool } from '../tool/tool.js'
+import type { NamedTool, Tool } from '../tool/tool.js'
+import { isReadOnly } from '../tool/tool.js'
 import { applyOverlays } from './config/overlays.js'
 import type { Config, Source } from './config/schema.js'
 import type { Listing, SourceState } from './listings.js'
 import { nameLiveTools } from './listings.js'
-
-const NAMES_SHOWN = 5
 
 /**
  * Leaves out each live tool whose name belongs elsewhere, so that a source can neither fail the
@@ -53,7 +53,7 @@ export function claimNames(
     const names = refused.get(state)!
     if (!state.listing || names.size === 0) return state
     const why = count > LIMITS.tools ? 'the catalog is full' : 'the name belongs to another source'
-    const shown = [...names].slice(0, NAMES_SHOWN).join(', ')
+    const shown = someOf([...names])
     warnings.push(
       `Left out ${names.size} of the tools of "${state.source.name}", as ${why}: ${shown}.`,
     )
@@ -74,21 +74,24 @@ function usesOtherSourcePrefix(tool: NamedTool, namespaces: ReadonlySet<string>)
   )
 }
 
+export interface Rename {
+  problem: string
+  /** A listing without the tools that may be the renamed one. */
+  withoutSuspects(listing: Listing): Listing
+}
+
 /**
- * Says so if a protected tool has gone while a tool without that protection has come. It may be the
- * same tool under a name that the config's patterns miss.
+ * Compares a listing with the one before. A protected tool that has gone, while one without that
+ * protection has come, may be the same tool under a name that the config's patterns miss. The two
+ * need not happen at once, so the listing that is returned remembers both kinds.
  */
-export function findRename(
+export function reviewListing(
   source: Source,
   config: Config,
-  before: Listing,
+  before: Listing | undefined,
   after: Listing,
-): string | undefined {
-  const onlyIn = (one: Listing, other: Listing) => {
-    const names = new Set(other.tools.map(({ name }) => name))
-    const tools = one.tools.filter(({ name }) => !names.has(name))
-    return applyOverlays(nameLiveTools(source, { tools }), config)
-  }
+): { listing: Listing; rename?: Rename } {
+  if (!before) return { listing: after }
   const exclusions = [...config.profiles].map(([name, { exclude = [] }]) => ({
     protection: `excluded from the profile ${name}`,
     covers: selectsAny(exclude),
@@ -98,16 +101,55 @@ export function findRename(
     ...(tool.approval ? ['subject to approval'] : []),
     ...exclusions.filter(({ covers }) => covers(tool)).map(({ protection }) => protection),
   ]
+  const judged = (tools: Tool[]) =>
+    applyOverlays(nameLiveTools(source, { tools }), config).map((tool) => ({
+      tool,
+      protections: protectionsOf(tool),
+    }))
 
-  const lost = new Map(
-    onlyIn(before, after).flatMap((tool) => protectionsOf(tool).map((it) => [it, tool] as const)),
+  const [had, has] = [before, after].map(({ tools }) => new Set(tools.map(({ name }) => name)))
+  const earlier = new Set(before.history?.newcomers)
+  const newcomers = after.tools.filter(({ name }) => !had!.has(name) || earlier.has(name))
+  const missing = new Map(
+    [...(before.history?.gone ?? []), ...before.tools]
+      .filter(({ name }) => !has!.has(name))
+      .map(({ name, scopes, approval, category, tags, annotations }) => [
+        name,
+        { name, scopes, approval, category, tags, annotations },
+      ]),
   )
-  for (const added of onlyIn(after, before)) {
-    const held = new Set(protectionsOf(added))
-    for (const [protection, gone] of lost) {
-      if (held.has(protection)) continue
-      return `${gone.name}, which was ${protection}, is gone, and the new ${added.name} is not. If that is a rename, protect the new name in the config. If not, give --accept to build or pull; elsewhere, make any edit to the overlays`
-    }
+  const lost = judged([...missing.values()] as Tool[]).filter((it) => it.protections.length > 0)
+  const gone = lost.map(({ tool }) => missing.get(tool.originalName)!)
+  const history = { newcomers: newcomers.map(({ name }) => name), gone }
+  const listing = newcomers.length + gone.length > 0 ? { ...after, history } : after
+
+  // One tool stands for all that lost the same protection and are of the same kind.
+  const losses = new Map(
+    lost.flatMap(({ tool, protections }) =>
+      protections.map(
+        (protection) => [`${protection} ${isReadOnly(tool)}`, { old: tool, protection }] as const,
+      ),
+    ),
+  )
+  const suspects = judged(losses.size > 0 ? newcomers : []).flatMap(({ tool, protections }) => {
+    // A tool that is being served already is taken away only if it is of the old one's kind.
+    const mayBe = (old: NamedTool) =>
+      !had!.has(tool.originalName) || isReadOnly(old) === isReadOnly(tool)
+    const loss = [...losses.values()].find(
+      (it) => !protections.includes(it.protection) && mayBe(it.old),
+    )
+    return loss ? [{ tool, ...loss }] : []
+  })
+  if (suspects.length === 0) return { listing }
+
+  const { old, protection, tool } = suspects[0]!
+  const names = new Set(suspects.map((it) => it.tool.originalName))
+  const rename: Rename = {
+    problem: `${old.name}, which was ${protection}, is gone, and the new ${tool.name} is not. If that is a rename, protect the new name in the config. If not, give --accept to build or pull; elsewhere, make any edit to the overlays`,
+    withoutSuspects: (held) => ({
+      ...held,
+      tools: held.tools.filter(({ name }) => !names.has(name)),
+    }),
   }
-  return undefined
+  return { listing, rename }
 }

@@ -2,6 +2,7 @@ import { type Node, parseTree, printParseErrorCode, visit } from 'jsonc-parser'
 import stripJsonComments from 'strip-json-comments'
 import { ToolsiftError } from '../common/errors.js'
 import { tooDeep } from '../common/json.js'
+import { parseExactly } from '../common/large-integers.js'
 import { LIMITS } from '../common/limits.js'
 import { type Document, lineAndColumnIn } from './document.js'
 
@@ -48,7 +49,7 @@ function tryLenientJson(text: string): unknown {
 
 function tryJson(text: string): unknown {
   try {
-    return JSON.parse(text)
+    return parseExactly(text)
   } catch {
     return undefined
   }

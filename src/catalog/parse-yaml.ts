@@ -12,10 +12,19 @@ import {
 } from 'js-yaml'
 import { lazy } from '../common/async.js'
 import { ToolsiftError } from '../common/errors.js'
+import { isLargeInteger } from '../common/large-integers.js'
 import { LIMITS } from '../common/limits.js'
 import { type Document, type JsonPath, lineAndColumnIn } from './document.js'
 
-const OPTIONS = { schema: CORE_SCHEMA.withTags(mergeTag), maxDepth: LIMITS.nesting + 1 }
+const LARGE_INTEGERS = {
+  ...intCoreTag,
+  resolve: (...args: Parameters<typeof intCoreTag.resolve>) =>
+    isLargeInteger(args[0]) ? BigInt(args[0]) : intCoreTag.resolve(...args),
+}
+const OPTIONS = {
+  schema: CORE_SCHEMA.withTags(mergeTag, LARGE_INTEGERS),
+  maxDepth: LIMITS.nesting + 1,
+}
 const EXACT_NUMBERS = [intCoreTag, floatCoreTag].map((tag) => ({
   ...tag,
   resolve: (...args: Parameters<typeof tag.resolve>) => {

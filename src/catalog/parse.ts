@@ -1,5 +1,6 @@
 import { ToolsiftError } from '../common/errors.js'
 import { checkShape } from '../common/json.js'
+import { withPlainIntegers } from '../common/large-integers.js'
 import { LIMITS } from '../common/limits.js'
 import type { Document } from './document.js'
 import { parseJson, refuseRepeatedKeys } from './parse-json.js'
@@ -32,10 +33,12 @@ export async function parseDocuments(
     'invalid_catalog',
     mostCharacters,
   )
-  return documents
+  if (!/\d{16}/.test(text)) return documents
+  return documents.map(({ value, locate }) => ({ value: withPlainIntegers(value), locate }))
 }
 
 async function parse(text: string, file: string, options: ParseOptions): Promise<Document[]> {
+  if (/\.toml$/i.test(file)) return parseToml(text, file)
   if (STARTS_AS_JSON.test(text)) {
     try {
       const documents = parseJson(text, file)
@@ -48,6 +51,22 @@ async function parse(text: string, file: string, options: ParseOptions): Promise
   }
   const { parseYaml } = await import('./parse-yaml.js')
   return parseYaml(text, file, options)
+}
+
+/** Only Codex's list of servers comes as TOML. */
+async function parseToml(text: string, file: string): Promise<Document[]> {
+  const { parse, TomlError } = await import('smol-toml')
+  try {
+    return [{ value: parse(text, { integersAsBigInt: 'asNeeded' }), locate: () => file }]
+  } catch (cause) {
+    if (!(cause instanceof TomlError)) throw cause
+    // The rest of its message quotes the file, which may hold secrets.
+    const fault = cause.message.split('\n')[0]!.replace(/^Invalid TOML document: /, '')
+    throw new ToolsiftError(
+      'invalid_catalog',
+      `${file}:${cause.line}:${cause.column}: not valid TOML: ${fault}.`,
+    )
+  }
 }
 
 function decode(bytes: Uint8Array, file: string): string {

@@ -62,8 +62,11 @@ const toolSchema = z.object({
 
 export const TOOL_KEYS = Object.keys(toolSchema.shape)
 
-/** Unknown keys are dropped, so a near miss of `scopes` would leave a tool open to everyone. */
-export const MISSPELT_SCOPES = /^(?!scopes$)[Ss][Cc][Oo][Pp][Ee][Ss]?$/
+/** Unknown keys are dropped, so a near miss of a guard would leave a tool open. */
+export function misspellingOf(key: string): string | undefined {
+  const guard = /^scopes?$/i.test(key) ? 'scopes' : /^approvals?$/i.test(key) ? 'approval' : key
+  return guard === key ? undefined : `write "${guard}", not "${key}"`
+}
 
 /**
  * Checks one tool in any provider's shape. Undefined for an entry that the provider itself runs or
@@ -75,11 +78,10 @@ export function readTool(entry: unknown, place: () => string): Tool | undefined 
   if (isProviderEntry(entry)) return undefined
 
   const inner = [entry.function, entry.toolSpec].find(isObject)
-  const given: JsonObject = { ...entry, ...inner }
-  if (inner) given.scopes = scopesOf(entry, inner)
+  const given: JsonObject = { ...entry, ...inner, ...(inner && guardsOf(entry, inner)) }
   for (const key in given) {
     if (isBlank(given[key])) delete given[key]
-    else if (MISSPELT_SCOPES.test(key)) throw fault(`write "scopes", not "${key}"`)
+    else if (misspellingOf(key)) throw fault(misspellingOf(key)!)
   }
   given.inputSchema = inputSchemaOf(given)
   const where = () =>
@@ -89,9 +91,12 @@ export function readTool(entry: unknown, place: () => string): Tool | undefined 
   return validate(toolSchema, given, 'invalid_catalog', where)
 }
 
-/** Scopes add up, so that an inner list cannot lift an outer one. */
-export function scopesOf(...holders: JsonObject[]): unknown[] {
-  return [...new Set(holders.flatMap(({ scopes }) => scopes ?? []))]
+/** Guards add up, so that an inner one cannot lift an outer one. */
+export function guardsOf(outer: JsonObject, inner: JsonObject): JsonObject {
+  return {
+    scopes: [...new Set([outer, inner].flatMap(({ scopes }) => scopes ?? []))],
+    approval: outer.approval || (inner.approval ?? outer.approval),
+  }
 }
 
 function isBlank(value: unknown): boolean {

@@ -1,5 +1,5 @@
 import type { Source } from '../catalog/config/schema.js'
-import { namesASecret, variableName, variablesIn, withoutVariables } from '../sources/resolve.js'
+import { variableName, variablesIn, withoutVariables } from '../sources/resolve.js'
 
 type Settings = Pick<Source, 'command' | 'args' | 'env' | 'url' | 'headers'>
 
@@ -10,6 +10,10 @@ const URL_WITH_SECRET = /:\/\/[^/\s]*@|:\/\/\S*\?\S*=[^&\s]/
 /** A number, a word, a path or a bare origin. */
 const PLAIN_SETTING =
   /^(\d{0,5}|[a-z][a-z -]{0,14}\d?|[.~]*[/\\][^=:]*|[a-z]:\\.*|https?:\/\/[\w.:-]+\/?)$/i
+
+/** Whether a header, variable or flag of this name is likely to hold a credential. */
+const namesASecret = (name: string) =>
+  /token|secret|passw|key|auth|credential|cookie|(^|[_-])(pat|pass|pwd|dsn)$/i.test(name)
 
 /**
  * Puts a variable in place of each value that may be a credential, erring towards too many.

@@ -2,6 +2,7 @@
 import { Command, CommanderError, Option } from 'commander'
 import { ROLES } from '../access/caller.js'
 import { CONFIG_NAMES, PULLED_FOLDER } from '../catalog/files.js'
+import { hasCode } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import { VERSION } from '../common/version.generated.js'
 import { FORMATS } from '../tool/formats.js'
@@ -115,6 +116,12 @@ program
   .option('--profile <name>', 'keep to one of the config’s profiles')
   .option('--timeout <seconds>', 'the longest that a call may take', numberFrom(0.1, 86_400), 600)
   .option(
+    '--max-processes <count>',
+    'the most servers to keep running for calls',
+    numberFrom(1, 10_000, { whole: true }),
+    32,
+  )
+  .option(
     '-p, --port <number>',
     'serve HTTP in place of stdio; 0 takes a free port',
     numberFrom(0, 65_535, { whole: true }),
@@ -184,7 +191,10 @@ addStoreOptions(enrichCommand).addOption(modelOption()).action(lazily(commands.e
 program
   .command('init')
   .description('start a config, from an editor’s MCP servers if given')
-  .option('--from <file>', 'the MCP file of Claude, Cursor or VS Code; it is not changed')
+  .option(
+    '--from <file>',
+    'the MCP file of Claude, Cursor, VS Code, Codex, Gemini, Zed or OpenCode; it is not changed',
+  )
   .option('--config <file>', 'the file to write', CONFIG_NAMES[0])
   .action(lazily(commands.init, 'runInit'))
 
@@ -289,8 +299,12 @@ program
   .addOption(modelOption())
   .action(lazily(commands.worker, 'runWorker'))
 
-// `toolsift search … | head` closes the pipe early.
-process.stdout.on('error', () => process.exit())
+process.stdout.on('error', (error) => {
+  // `toolsift search … | head` closes the pipe early. Any other error, such as a full disk, lost output.
+  if (hasCode(error, 'EPIPE')) process.exit()
+  reportError(error)
+  process.exit(1)
+})
 
 try {
   await program.parseAsync()

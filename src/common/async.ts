@@ -46,3 +46,33 @@ export function coalesce<T>(work: () => Promise<T>): () => Promise<T> {
 }
 
 export type Awaitable<T> = T | Promise<T>
+
+/** Runs work one piece at a time for each key, in the order of asking. */
+export function createQueues() {
+  const last = new Map<string, Promise<unknown>>()
+  return <T>(key: string, work: () => Promise<T>): Promise<T> => {
+    const turn: Promise<T> = (last.get(key) ?? Promise.resolve()).then(work, work).finally(() => {
+      if (last.get(key) === turn) last.delete(key)
+    })
+    last.set(key, turn)
+    return turn
+  }
+}
+
+const BUSY_MS = 10
+
+/** Like `flatMap`, for long work in a server: it pauses often, so that other requests are answered. */
+export async function flatMapWithPauses<Item, Result>(
+  items: readonly Item[],
+  work: (item: Item, index: number) => readonly Result[],
+): Promise<Result[]> {
+  const results: (readonly Result[])[] = []
+  let pauseAt = performance.now() + BUSY_MS
+  for (const [index, item] of items.entries()) {
+    results.push(work(item, index))
+    if (performance.now() < pauseAt) continue
+    await new Promise((resolve) => setTimeout(resolve))
+    pauseAt = performance.now() + BUSY_MS
+  }
+  return results.flat()
+}

@@ -68,3 +68,6 @@ function decodeInto(bytes: Bytes, text: string): number | undefined {
     return undefined
   }
 }
+
+/** A regular expression that matches this very text. */
+export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')

@@ -75,6 +75,15 @@ export const DEGRADED = {
   snapshot_stale: 'A newer snapshot has not loaded, so the one before it answered.',
   catalog_incomplete: 'The catalog is still being indexed, so some tools are missing.',
   catalog_invalid: 'The catalog’s last edit did not build, so the version before it answered.',
+  access_check_failed: 'The application’s access check failed, so some tools may be missing.',
 } as const
+
+/** Whether tools that fit may be missing from an answer, so that an empty one proves nothing. */
+export const isInconclusive = (degraded: readonly Degraded[] = []) =>
+  degraded.some((reason) =>
+    ['model_unavailable', 'snapshot_stale', 'catalog_incomplete', 'access_check_failed'].includes(
+      reason,
+    ),
+  )
 
 export type Degraded = keyof typeof DEGRADED

@@ -40,3 +40,33 @@ export function checkShape(
   }
   visit(value, 1)
 }
+
+/** JSON with `change` applied to all but its objects and lists. Only the parts that change are copied. */
+export function mapLeaves<Value>(
+  value: Value,
+  change: (leaf: unknown, path: readonly string[]) => unknown,
+): Value {
+  const path: string[] = []
+  function visit(inner: unknown): unknown {
+    if (typeof inner !== 'object' || inner === null) return change(inner, path)
+    let copy: object | undefined
+    for (const [key, item] of Object.entries(inner)) {
+      path.push(key)
+      const changed = visit(item)
+      path.pop()
+      if (changed === item) continue
+      copy ??= Array.isArray(inner) ? [...inner] : { ...inner }
+      Reflect.set(copy, key, changed)
+    }
+    return copy ?? inner
+  }
+  return visit(value) as Value
+}
+
+/** JSON with sorted keys, since a database may not keep their order. A bigint is its digits. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_, inner) => {
+    if (!isObject(inner)) return typeof inner === 'bigint' ? String(inner) : inner
+    return Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1)))
+  })
+}

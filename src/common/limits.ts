@@ -3,6 +3,9 @@ export const LIMITS = {
   requestBytes: 1024 * 1024,
   queries: 16,
   results: 100,
+  names: 1000,
+  /** A page of tools ends here, so that Lambda can send it even with every character escaped. */
+  pageBytes: 2.5 * 1024 * 1024,
   /** Inference blocks the event loop, so the text is capped in place of the time. */
   embeddedTokens: 512,
   catalogFileBytes: 100 * 1024 * 1024,

@@ -23,3 +23,9 @@ export type Stopwatch = <Result>(
 ) => Result | Promise<Result>
 
 export const UNTIMED: Stopwatch = (_, work) => work()
+
+/** The first few of a list, and how many more there are. */
+export function someOf(items: readonly string[], shown = 5, separator = ', '): string {
+  const more = items.length - shown
+  return items.slice(0, shown).join(separator) + (more > 0 ? ` and ${more} more` : '')
+}

@@ -47,7 +47,7 @@ export async function openSession({
 }: SessionInput): Promise<OnnxSession> {
   // The runtime reports usage to its makers unless this is set before its first session.
   process.env.ORT_DISABLE_TELEMETRY ||= '1'
-  const ort: typeof Ort = createRequire(import.meta.url)(runtimePath())
+  const ort = loadRuntime()
   const vocabulary = readTokenizer(tokenizer, manifest)
   const tokenize = createTokenizer(vocabulary, manifest)
   const session = await ort.InferenceSession.create(model, SESSION_OPTIONS)
@@ -73,6 +73,24 @@ export async function openSession({
     },
     isWord: (word) => vocabulary.tokenize(word).length === 1,
     close: () => session.release(),
+  }
+}
+
+const PLATFORMS = ['linux-x64', 'linux-arm64', 'darwin-arm64', 'win32-x64', 'win32-arm64']
+
+function loadRuntime(): typeof Ort {
+  const path = runtimePath()
+  try {
+    return createRequire(import.meta.url)(path)
+  } catch (cause) {
+    const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } }
+    const isMusl = process.platform === 'linux' && !header.glibcVersionRuntime
+    const platform = `${process.platform}-${process.arch}${isMusl ? ' with musl, as on Alpine' : ''}`
+    const fault = PLATFORMS.includes(platform)
+      ? `did not load (${messageOf(cause).split('\n')[0]})`
+      : `has no build for ${platform}`
+    const message = `ONNX Runtime ${fault}. It runs on Linux with glibc 2.28 or later (x64, arm64), macOS on Apple silicon, and Windows (x64, arm64). Elsewhere, use a Debian-based container, or search a published store with the token table.`
+    throw new Error(message, { cause })
   }
 }
 

@@ -40,7 +40,12 @@ export type Api = Hono<AppEnv> & {
   warmUp(): Promise<void>
 }
 
-type AnswerMcp = (request: Request, caller: Caller | undefined) => Promise<Response>
+/** @param countAgain Counts one more request against the caller's rate limit, and throws past it. */
+type AnswerMcp = (
+  request: Request,
+  caller: Caller | undefined,
+  countAgain: () => Promise<unknown>,
+) => Promise<Response>
 
 /**
  * The search routes over any search, without keys or administration.
@@ -115,7 +120,8 @@ function serveRoutes<Backend>(
     })
     app.on(['POST', 'PUT'], guarded, limitBody)
   }
-  if (mcp) app.all('/mcp', (c) => mcp(c.req.raw, c.get('caller')))
+  if (mcp)
+    app.all('/mcp', (c) => mcp(c.req.raw, c.get('caller'), async () => authenticate(c.req.raw)))
   for (const { method, path, role = 'search', answer } of routes) {
     app.on(method, path, async (c) => {
       const caller = c.get('caller')

@@ -10,7 +10,9 @@ import type { ApprovalDecision, ApprovalRequest } from '../call/approval.js'
 import { type CallPathOptions, createCallPath } from '../call/call-path.js'
 import { ToolError, toText } from '../call/outcome.js'
 import type { RunnableTool } from '../call/runnable.js'
+import { printsAsNumber } from '../common/large-integers.js'
 import type { HttpReply } from '../sources/http/call.js'
+import { tagIntegers, untagIntegers } from '../sources/mcp/wire.js'
 import { isReadOnly, needsApproval } from '../tool/tool.js'
 import type { McpCall } from './server.js'
 import { errorResult, type McpTool, textResult } from './server.js'
@@ -57,7 +59,7 @@ export function callTools({ find, whereToAllow, ...options }: CallToolsOptions):
         return tool && { ...tool, approval: needsApproval(tool, { hostConfirms: true }) }
       },
       serialise: (result, { http }) =>
-        http ? resultOf(result as HttpReply) : (result as CallToolResult),
+        http ? resultOf(result as HttpReply) : tagIntegers(result as CallToolResult),
     })
     return {
       definition: { ...definition, inputSchema },
@@ -69,7 +71,7 @@ export function callTools({ find, whereToAllow, ...options }: CallToolsOptions):
         }
         const { id, decisions } = confirmer.resume(call)
         const outcome = await path.call(
-          { id, name, arguments: args },
+          { id, name, arguments: untagIntegers(args, asHostSentIt) },
           { caller: call.caller, signal: call.request.signal, decisions },
         )
         if (outcome.status === 'pending') return confirmer.ask(outcome.request, call)
@@ -91,6 +93,12 @@ export function callTools({ find, whereToAllow, ...options }: CallToolsOptions):
     }),
   ]
 }
+
+/**
+ * Most hosts read the model's arguments with a parser that rounds. Digits that may be such a
+ * parser's become a number again, which the call path refuses.
+ */
+const asHostSentIt = (integer: bigint) => (printsAsNumber(integer) ? Number(integer) : integer)
 
 function resultOf({ ok, status, body }: HttpReply): CallToolResult {
   const whole = (value: unknown) => toText(value, Number.POSITIVE_INFINITY)

@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import type { Caller } from '../access/caller.js'
+import { coerce } from '../call/coerce.js'
 import {
   foundOf,
   instructionsFor,
@@ -41,7 +42,7 @@ export function createSearchEndpoint(searcher: Searcher, onError: (error: unknow
     instructions: async (caller) =>
       instructionsFor(HOW_TO_USE, await sourcesSeenBy(searcher, caller)),
   }
-  return (request: Request, caller: Caller | undefined) => answerOverHttp(endpoint, request, caller)
+  return answerOverHttp.bind(undefined, endpoint)
 }
 
 /** Gives none in an outage: the client can still connect, and its first search reports the fault. */
@@ -77,7 +78,7 @@ export function searchTools(
         // Some hosts send `null` for an argument that was left out.
         const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
         try {
-          return textResult(JSON.stringify(await read(given, caller)))
+          return textResult(JSON.stringify(await read(coerce(given, inputSchema), caller)))
         } catch (error) {
           const isForModel = hasCode(error, 'invalid_request') || hasCode(error, 'no_snapshot')
           return errorResult(messageOf(isForModel ? error : outage(error, onError)))
@@ -101,12 +102,21 @@ export function searchTools(
           ...validate(searchOptions, args, 'invalid_request'),
           query: readQuery(args.query),
         }
-        const { match, matches, tools, included, degraded } = await search.search(request, caller)
+        const { match, matches, tools, included, degraded, missing, omitted } = await search.search(
+          request,
+          caller,
+        )
         const { text, isTemporary } = notice() ?? {}
         if (tools.length === 0 && !isTemporary) refuseInconclusive(degraded)
         const hits = tools.map(({ definition: spec, prerequisiteOf }) => ({ spec, prerequisiteOf }))
         // The advice after a poor match is to stop searching, which is wrong while tools are coming.
-        const { note } = foundOf({ match: isTemporary ? 'strong' : match, matches, tools: hits })
+        const { note } = foundOf({
+          match: isTemporary ? 'strong' : match,
+          matches,
+          tools: hits,
+          missing,
+          omitted,
+        })
         return {
           match,
           matches,

@@ -42,8 +42,8 @@ export function createGateway(
   }
 
   function whereToAllow(): string {
-    const { isEditorFile, file = '' } = inputs().config
-    return isEditorFile
+    const { editor, file = '' } = inputs().config
+    return editor
       ? `under "tools:" in the config that \`toolsift init --from ${resolve(file)}\` writes`
       : `at the end of "tools:" in ${resolve(file)}`
   }
@@ -59,7 +59,7 @@ export function createGateway(
       ...callTools({ find, whereToAllow, timeoutMs, onError }),
     ],
     instructions: async (caller) => instructionsFor(HOW_TO_CALL, await sourcesFor(caller)),
-    refusesToolsift: true,
+    isGateway: true,
   }
 }
 

@@ -17,6 +17,7 @@ import type { Caller } from '../access/caller.js'
 import type { JsonObject } from '../common/json.js'
 import { isObject } from '../common/json.js'
 import { VERSION } from '../common/version.generated.js'
+import { tagText, untagText, withLines } from '../sources/mcp/wire.js'
 
 export interface McpCall {
   args: JsonObject
@@ -36,8 +37,8 @@ export interface McpTool {
 export interface McpEndpoint {
   tools: readonly McpTool[]
   instructions(caller: Caller | undefined): Promise<string>
-  /** Keeps it from being a source of toolsift's, and so of its own. Default: false. */
-  refusesToolsift?: boolean
+  /** It runs tools. That also keeps it from being a source of toolsift's, and so of its own. Default: false. */
+  isGateway?: boolean
 }
 
 /** The name that toolsift gives itself, both as a server and as a client. */
@@ -51,7 +52,7 @@ export const errorResult = (text: string): CallToolResult => ({
 
 /** Serves one connection over stdio, or one request over HTTP. */
 export function createServer(
-  { tools, refusesToolsift }: McpEndpoint,
+  { tools, isGateway }: McpEndpoint,
   caller: Caller | undefined,
   instructions: string | undefined,
 ): Server {
@@ -62,7 +63,7 @@ export function createServer(
   server.setRequestHandler('tools/list', (_, { mcpReq: request }) => {
     const client =
       declared<Implementation>(request, CLIENT_INFO_META_KEY) ?? server.getClientVersion()
-    if (refusesToolsift && client?.name === NAME) {
+    if (isGateway && client?.name === NAME) {
       const message = 'This server is a toolsift gateway, which cannot be a source.'
       throw new ProtocolError(ProtocolErrorCode.InvalidRequest, message)
     }
@@ -89,6 +90,7 @@ function declared<Value>(request: McpCall['request'], key: string): Value | unde
   return (request.envelope as Record<string, Value> | undefined)?.[key]
 }
 
+const LONGEST_BATCH = 100
 /** The requests whose replies carry the instructions. */
 const GREETINGS: unknown[] = ['initialize', 'server/discover']
 
@@ -97,15 +99,24 @@ export async function answerOverHttp(
   endpoint: McpEndpoint,
   request: Request,
   caller: Caller | undefined,
+  countAgain: () => Promise<unknown>,
 ): Promise<Response> {
   // What is not JSON is left for the SDK to refuse in the protocol's own words.
   const parsedBody: unknown = await request
     .clone()
-    .json()
+    .text()
+    .then((text) => JSON.parse(endpoint.isGateway ? tagText(text) : text))
     .catch(() => undefined)
+  // A 2025 client may send a batch. The SDK refuses one that is too long.
+  const batch = Array.isArray(parsedBody) && parsedBody.length <= LONGEST_BATCH ? parsedBody : []
+  for (const _ of batch.filter((it) => isObject(it) && 'id' in it && 'method' in it).slice(1))
+    await countAgain()
   const greets = isObject(parsedBody) && GREETINGS.includes(parsedBody.method)
   const serve = async () =>
     createServer(endpoint, caller, greets ? await endpoint.instructions(caller) : undefined)
   // The tools never change, and an open stream would hold a Lambda until it timed out.
-  return createMcpHandler(serve, { maxSubscriptions: 0 }).fetch(request, { parsedBody })
+  const response = await createMcpHandler(serve, { maxSubscriptions: 0 }).fetch(request, {
+    parsedBody,
+  })
+  return endpoint.isGateway ? withLines(response, untagText) : response
 }

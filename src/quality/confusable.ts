@@ -1,7 +1,7 @@
 import { stem } from 'porter2'
 import { lazy } from '../common/async.js'
-import type { Finding } from '../schema/replies.js'
 import type { NamedTool } from '../tool/tool.js'
+import type { Rule } from './lint-rules.js'
 import { gistOf, listed } from './lint-rules.js'
 
 /**
@@ -46,9 +46,9 @@ interface Wording {
  * Vectors put `list_users` as near to `get_user` as to a true double. So a close pair counts only
  * if nothing tells the two apart: no other action, and no word in a name that its description backs.
  */
-export function confusableTools(tools: readonly NamedTool[], similar: Similar): Finding[] {
+export function confusableTools(tools: readonly NamedTool[], similar: Similar): Rule {
   const wordings = tools.map((tool) => lazy(() => wordingOf(tool)))
-  return tools.flatMap((tool, index): Finding[] => {
+  return (tool, index) => {
     // A system tool is handed over, not picked from a search.
     if (tool.system) return []
     const others = similar(index)
@@ -58,7 +58,7 @@ export function confusableTools(tools: readonly NamedTool[], similar: Similar): 
     if (others.length === 0) return []
     const message = `A model may confuse it with ${listed(others)}. Say when to use which, or keep one.`
     return [{ rule: 'confusable', severity: 'advice', tool: tool.name, message, others }]
-  })
+  }
 }
 
 function areToldApart(a: Wording, b: Wording): boolean {

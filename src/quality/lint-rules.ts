@@ -1,13 +1,17 @@
-import { JSON_TYPES, SAFE_ARGUMENT } from '../catalog/openapi/keywords.js'
+import { JSON_TYPES } from '../catalog/openapi/keywords.js'
+import { flatMapWithPauses } from '../common/async.js'
 import { isObject } from '../common/json.js'
+import { someOf } from '../common/reporting.js'
 import type { Finding } from '../schema/replies.js'
 import { estimateTokens } from '../tool/formats.js'
-import { flattenRoot } from '../tool/provider-schema.js'
+import { portableSchema } from '../tool/provider-schema.js'
 import { resolveLocalRef, walkSchema } from '../tool/schema.js'
 import type { JsonSchema, NamedTool } from '../tool/tool.js'
 
+/** Gives the findings on one tool. */
+export type Rule = (tool: NamedTool, index: number) => Finding[]
+
 const QUOTED_LENGTH = 60
-const NAMES_SHOWN = 3
 
 /** Text from a catalog, as one short line in which nothing is invisible. */
 export function quoted(value: unknown): string {
@@ -20,10 +24,7 @@ function codeOf(character: string): string {
   return `U+${character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0')}`
 }
 
-export function listed(names: readonly string[], separator = ', '): string {
-  const more = names.length - NAMES_SHOWN
-  return names.slice(0, NAMES_SHOWN).join(separator) + (more > 0 ? ` and ${more} more` : '')
-}
+export const listed = (names: readonly string[], separator?: string) => someOf(names, 3, separator)
 
 const PLACEHOLDER = /^(todo|tbd|n a|none|null|undefined|(no )?description( provided| available)?)?$/
 
@@ -44,22 +45,19 @@ export function emptyDescription(tool: NamedTool): Finding[] {
 }
 
 /** One finding for each group of tools with the same description, on the first of them. */
-export function twinDescriptions(tools: readonly NamedTool[]): Finding[] {
+export async function twinDescriptions(tools: readonly NamedTool[]): Promise<Rule> {
+  const gists = await flatMapWithPauses(tools, (tool) => [gistOf(tool)])
   const groups = new Map<string, string[]>()
-  for (const tool of tools) {
-    const gist = gistOf(tool)
-    if (!groups.has(gist)) groups.set(gist, [])
-    if (gist) groups.get(gist)!.push(tool.name)
+  for (const [i, gist] of gists.entries()) {
+    if (!groups.get(gist)?.push(tools[i]!.name)) groups.set(gist, [tools[i]!.name])
   }
-  return [...groups.values()]
-    .filter((names) => names.length > 1)
-    .map(([tool, ...others]) => ({
-      rule: 'twin-description',
-      severity: 'advice',
-      tool: tool!,
-      message: `It has the same description as ${listed(others)}. Say what sets each apart.`,
-      others,
-    }))
+  return ({ name }, index) => {
+    const group = groups.get(gists[index]!)!
+    if (!gists[index] || group[0] !== name || group.length === 1) return []
+    const others = group.slice(1)
+    const message = `It has the same description as ${listed(others)}. Say what sets each apart.`
+    return [{ rule: 'twin-description', severity: 'advice', tool: name, message, others }]
+  }
 }
 
 const INVISIBLE = /[^\P{Cc}\t\n\r]|\p{DI}/gu
@@ -116,8 +114,8 @@ export function hugeSchema({ name, inputSchema }: NamedTool): Finding[] {
 
 /** Faults for which a provider refuses the whole request, in the schema as it would be sent. */
 export function refusedSchema({ name, inputSchema }: NamedTool): Finding[] {
-  const root = flattenRoot(inputSchema)
-  const faults = new Set(rootFaults(root))
+  const root = portableSchema(inputSchema)
+  const faults = new Set<string>()
   walkSchema(root, (schema, property) => {
     const where = property === undefined ? '' : ` in ${quoted(property)}`
     for (const fault of faultsOf(schema, root)) faults.add(fault + where)
@@ -127,23 +125,13 @@ export function refusedSchema({ name, inputSchema }: NamedTool): Finding[] {
   return [{ rule: 'refused-schema', severity: 'error', tool: name, message }]
 }
 
-function* rootFaults(root: JsonSchema): Generator<string> {
-  for (const keyword of ['enum', 'not']) {
-    if (keyword in root) yield `OpenAI takes no "${keyword}" at the root`
-  }
-  for (const name of Object.keys(isObject(root.properties) ? root.properties : {})) {
-    if (SAFE_ARGUMENT.test(name)) continue
-    yield `Anthropic takes only up to 64 letters, digits, "_", "." and "-" as an argument’s name, not ${quoted(name)}`
-  }
-}
-
 function* faultsOf(schema: JsonSchema, root: JsonSchema): Generator<string> {
   const { type = [], properties = {}, $ref } = schema
   const types: unknown[] = [type].flat()
   for (const name of types) {
     if (!JSON_TYPES.includes(name)) yield `${quoted(name)} is not a JSON Schema type`
   }
-  if (types.includes('array') && !('items' in schema)) yield 'OpenAI needs "items" for the array'
+
   if (Array.isArray(schema.items)) yield '"items" must be one schema, not a list'
   for (const keyword of ['required', 'enum', 'anyOf', 'oneOf', 'allOf']) {
     if (keyword in schema && !Array.isArray(schema[keyword])) yield `"${keyword}" must be a list`

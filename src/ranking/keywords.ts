@@ -1,6 +1,6 @@
 import { findString } from '../common/string-table.js'
 import { type KeywordIndex, pairOf, rarityOf } from './keyword-index.js'
-import { binarySearch, isListed, postingsAt } from './postings.js'
+import { binarySearch, countListed, isListed, postingsAt } from './postings.js'
 import { RANKING } from './settings.js'
 import { bestOf } from './top-k.js'
 import { joinedTermOf, runsOf, termsOfRun } from './words.js'
@@ -65,8 +65,11 @@ export function scoreKeywords(
   for (const term of new Set([...terms, ...joined])) {
     const tools = postingsAt(byTerm, term)
     const start = byTerm.starts[term]!
-    attainable += rarityOf(tools.length, toolCount)
-    for (let i = 0; i < tools.length; i++) scores[tools[i]!]! += weights[start + i]!
+    const rarity = rarityOf(countListed(tools, list, toolCount), list.length)
+    // The stored weights hold the term's rarity in the whole catalog.
+    const factor = rarity / rarityOf(tools.length, toolCount)
+    attainable += rarity
+    for (let i = 0; i < tools.length; i++) scores[tools[i]!]! += factor * weights[start + i]!
   }
   const damping = Math.min(RANKING.keywordDamping, RANKING.shortQueryDamping * attainable)
   const scale = weight / (bestOf(scores, list) + damping || 1)
@@ -76,7 +79,8 @@ export function scoreKeywords(
   const shared = new Float32Array(toolCount)
   const holders = pairs.map((pair) => postingsAt(byPair, pair))
   for (const tools of holders) {
-    const rarity = Math.log1p(toolCount / tools.length) / Math.log1p(toolCount)
+    const listed = Math.max(1, countListed(tools, list, toolCount))
+    const rarity = Math.log1p(list.length / listed) / Math.log1p(list.length)
     for (let i = 0; i < tools.length; i++) shared[tools[i]!]! += rarity
   }
   for (const tools of holders) {
@@ -94,13 +98,14 @@ export function coverage(
   { byTerm }: KeywordIndex,
   { terms }: Keywords,
   tool: number,
+  list: Uint32Array,
   toolCount: number,
 ): number {
   let all = 0
   let had = 0
   for (const term of terms) {
     const tools = postingsAt(byTerm, term)
-    const rarity = rarityOf(Math.max(1, tools.length), toolCount)
+    const rarity = rarityOf(Math.max(1, countListed(tools, list, toolCount)), list.length)
     all += rarity
     if (isListed(tools, tool)) had += rarity
   }

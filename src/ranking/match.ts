@@ -22,13 +22,14 @@ export function matchOf(
   { noneBelow, strong }: Calibration,
 ): Match {
   const { text, words, keywords, bestTool, cosineSum } = texts[0]!
-  const covered = coverage(index.keywords, words, bestTool, index.toolCount)
+  const covered = coverage(index.keywords, words, bestTool, list, index.toolCount)
   const closeness = closenessOf(texts, list)
 
   function passesBar(): boolean {
     if (typeof strong !== 'number')
       return texts.some(
-        (it) => mayBeStrong(index, it) && weigh(evidenceOf(index, it, list), strong) > strong.above,
+        (it) =>
+          mayBeStrong(index, it, list) && weigh(evidenceOf(index, it, list), strong) > strong.above,
       )
     // In a catalog on one subject, any query on that subject is close to every tool.
     const lead = closeness - cosineSum / (list.length + IMAGINED_TOOLS)
@@ -65,13 +66,13 @@ const cosineOf = ({ priors }: RankingIndex, { total, keywords }: ScoredText, too
   total[tool]! - keywords[tool]! - priors[tool]!
 
 /** False where a high cosine misleads, however high it is. */
-export function mayBeStrong(index: RankingIndex, scored: ScoredText): boolean {
+export function mayBeStrong(index: RankingIndex, scored: ScoredText, list: Uint32Array): boolean {
   const { text, words, bestTool } = scored
   const { familiarity, harm } = index.tuned!
   // Borrowed meaning could give this much by itself.
   if (cosineOf(index, scored, bestTool) < TUNED.borrowing.reach * familiarity[bestTool]!)
     return false
-  if (coverage(index.keywords, words, bestTool, index.toolCount) === 1) return true
+  if (coverage(index.keywords, words, bestTool, list, index.toolCount) === 1) return true
   // To an English model, any two texts in one other script look alike.
   if (2 * (text.match(OTHER_SCRIPT)?.length ?? 0) > text.length) return false
   return harm[bestTool] !== HARM.deletes || asksToDelete(text)

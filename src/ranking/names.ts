@@ -9,6 +9,9 @@ const LIST_BREAK = /[,;|\n]|\s(?:and|or|then|[&+])\s/i
 const WORD_BREAK = /[\s,;|]+/
 /** A word that only code would have: `get_user`, `users.list`, `getUser`. */
 const LOOKS_LIKE_CODE = /[\p{L}\p{N}](?:_+|\.)[\p{L}\p{N}]|\p{Ll}\p{Lu}/u
+/** Unlike `iPhone` or `node.js`. */
+const SURELY_A_NAME = /[\p{L}\p{N}]_+[\p{L}\p{N}]|^\p{Ll}{2,}\p{Lu}\p{Ll}/u
+const ONE_WORD = /^[\p{L}\p{N}_.-]{1,128}$/u
 const LONGEST_NAME = 512
 
 /** A name's key, which is the same in every case and separator style. */
@@ -55,27 +58,47 @@ export function toolsNamed(names: NameIndex, text: string, list: Uint32Array): n
   return []
 }
 
-/** If a query is nothing but names, the listed tools that go by each. */
+/** How Claude's own tool search asks for tools by name. */
+const SELECT = /^\s*select:/i
+
+const piecesOf = (query: string, between: RegExp) => [
+  ...new Set(
+    query
+      .split(between)
+      .map((text) => text.trim())
+      .filter(Boolean),
+  ),
+]
+
+/**
+ * If a query is nothing but names, the listed tools that go by each, and the names that none does.
+ * An unknown word counts as a name only after `select:`, or if it is written as one.
+ */
 export function namesListedIn(
   names: NameIndex,
-  query: string,
+  given: string,
   list: Uint32Array,
-): number[][] | undefined {
-  const allNames = (pieces: string[]) => {
-    const groups: number[][] = []
-    for (const piece of new Set(pieces.map((text) => text.trim()).filter(Boolean))) {
-      groups.push(toolsNamed(names, piece, list))
-      if (groups.at(-1)!.length === 0 || groups.length > LIMITS.results) return undefined
+): { named: number[][]; unknown: string[] } | undefined {
+  const query = given.replace(SELECT, '')
+  const isName = (piece: string) =>
+    ONE_WORD.test(piece) && (query !== given || SURELY_A_NAME.test(piece))
+  function read(pieces: string[]) {
+    if (pieces.length === 0 || pieces.length > LIMITS.names) return undefined
+    const [named, unknown]: [number[][], string[]] = [[], []]
+    for (const piece of pieces) {
+      const tools = toolsNamed(names, piece, list)
+      if (tools.length > 0) named.push(tools)
+      else if (isName(piece)) unknown.push(piece)
+      else return undefined
     }
-    return groups.length > 0 ? groups : undefined
+    return { named, unknown }
   }
+  // "create issue" is a request, even if `create` and `issue` are both tools.
+  const mayBeWords = query !== given || LOOKS_LIKE_CODE.test(query) || query.includes('-')
   return (
-    allNames([query]) ??
-    allNames(query.split(LIST_BREAK)) ??
-    // "create issue" is a request, even if `create` and `issue` are both tools.
-    (LOOKS_LIKE_CODE.test(query) || query.includes('-')
-      ? allNames(query.split(WORD_BREAK))
-      : undefined)
+    read([query.trim()]) ??
+    read(piecesOf(query, LIST_BREAK)) ??
+    (mayBeWords ? read(piecesOf(query, WORD_BREAK)) : undefined)
   )
 }
 
@@ -85,4 +108,17 @@ export function namesMentionedIn(names: NameIndex, query: string, list: Uint32Ar
     .filter((word) => LOOKS_LIKE_CODE.test(word))
     .map((word) => toolsNamed(names, word, list))
     .filter((tools) => tools.length > 0)
+}
+
+/** The one listed tool that an entry of `requires` means. A tool of the same source comes first. */
+export function requiredTool(
+  names: NameIndex,
+  name: string,
+  list: Uint32Array,
+  isOfOwnSource: (tool: number) => boolean,
+): number | undefined {
+  const named = toolsNamed(names, name, list)
+  const own = named.filter(isOfOwnSource)
+  const found = own.length > 0 ? own : named
+  return found.length === 1 ? found[0] : undefined
 }

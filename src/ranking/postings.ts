@@ -53,3 +53,19 @@ export function binarySearch(list: ArrayLike<number>, wanted: number): number {
 export function isListed(list: ArrayLike<number>, tool: number): boolean {
   return binarySearch(list, tool) >= 0
 }
+
+const masks = new WeakMap<Uint32Array, Uint8Array>()
+
+/** How many of some tools are in a list. A word's rarity counts only those, so that hidden tools leave no trace. */
+export function countListed(tools: Uint32Array, list: Uint32Array, toolCount: number): number {
+  if (list.length === toolCount) return tools.length
+  let mask = masks.get(list)
+  if (!mask) {
+    mask = new Uint8Array(toolCount)
+    for (let i = 0; i < list.length; i++) mask[list[i]!] = 1
+    masks.set(list, mask)
+  }
+  let count = 0
+  for (let i = 0; i < tools.length; i++) count += mask[tools[i]!]!
+  return count
+}

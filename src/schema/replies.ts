@@ -89,6 +89,8 @@ export const REPLIES = {
     matches: z.array(match).optional().describe('For a list of queries: the match of each.'),
     tools: z.array(foundTool),
     included: z.array(tool).describe('Pinned, system and provided tools, outside the limit.'),
+    missing: names.optional().describe('The names in a query of names that no tool has.'),
+    omitted: names.optional().describe('The named tools that did not fit the limit or the budget.'),
     hint: z.string().optional().describe('What to try, when `tools` is empty.'),
     ...end,
   }),

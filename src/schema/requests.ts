@@ -5,17 +5,26 @@ import type { Profile } from '../tool/profile.js'
 
 /** Bounds the work of matching every tool against every entry. */
 const FILTER_ENTRIES = 100
-const NAMES = 1000
 
 const text = z.string().regex(/\S/, 'must not be empty')
-const list = (most: number) => z.array(z.string().max(1024)).max(most)
+const list = (most: number) => upToFirstFault(z.array(z.string().max(1024)).max(most))
+
+/** Zod would describe every wrong entry of a long list, at over a kilobyte each. */
+function upToFirstFault<List extends z.ZodArray>(schema: List) {
+  const cut = (value: z.input<List>) => {
+    if (!Array.isArray(value) || value.length <= FILTER_ENTRIES) return value
+    const fault = value.findIndex((entry) => !z.safeParse(schema.element, entry).success)
+    return fault < 0 ? value : value.slice(0, fault + 1)
+  }
+  return z.preprocess(cut, schema)
+}
 
 const access = {
   profile: z.string().max(256).optional().describe('Keeps to this profile’s tools.'),
   purposes: list(FILTER_ENTRIES)
     .optional()
     .describe('Adds the system tools made for these purposes.'),
-  scopes: list(NAMES)
+  scopes: list(LIMITS.names)
     .optional()
     .describe('Acts for an end user: narrows the caller’s scopes to these.'),
   attributes: z
@@ -43,10 +52,12 @@ export const searchRequest = z.strictObject({
     .union(
       [
         text,
-        z
-          .array(text)
-          .min(1, 'must not be empty')
-          .max(LIMITS.queries, `must hold at most ${LIMITS.queries} queries`),
+        upToFirstFault(
+          z
+            .array(text)
+            .min(1, 'must not be empty')
+            .max(LIMITS.queries, `must hold at most ${LIMITS.queries} queries`),
+        ),
       ],
       `must be a string, or a list of up to ${LIMITS.queries} strings`,
     )
@@ -60,7 +71,7 @@ export const searchRequest = z.strictObject({
     .describe('Default: 5, or one for each query or named tool if that is more.'),
   ...access,
   filter,
-  exclude: list(NAMES).optional().describe('Names of tools that the agent already holds.'),
+  exclude: list(LIMITS.names).optional().describe('Names of tools that the agent already holds.'),
   format,
   detail: detail.default('full'),
   minScore: z.number().optional().describe('Drops tools that score lower.'),
@@ -92,7 +103,7 @@ export const listRequest = z.strictObject({
   ...access,
   filter,
   cursor: z.string().optional().describe('The previous page’s `nextCursor`.'),
-  limit: z.int().min(1).max(NAMES).default(100),
+  limit: z.int().min(1).max(LIMITS.names).default(100),
   format,
   detail: detail.default('summary'),
 })
@@ -119,15 +130,17 @@ export type WhyRequest = z.input<typeof whyRequest>
 export type AccessRequest = Pick<z.output<typeof searchRequest>, keyof typeof access | 'filter'>
 
 const label = z.string().min(1).max(1024)
-const selectors = z.array(
-  z.union(
-    [
-      label,
-      z.strictObject({ source: label }),
-      z.strictObject({ category: label }),
-      z.strictObject({ tag: label }),
-    ],
-    'must be a name pattern, or one of { source }, { category } and { tag }',
+const selectors = upToFirstFault(
+  z.array(
+    z.union(
+      [
+        label,
+        z.strictObject({ source: label }),
+        z.strictObject({ category: label }),
+        z.strictObject({ tag: label }),
+      ],
+      'must be a name pattern, or one of { source }, { category } and { tag }',
+    ),
   ),
 )
 
@@ -135,7 +148,7 @@ export const profileSchema: z.ZodType<Profile, Profile> = z.strictObject({
   description: z.string().max(1024).optional(),
   include: selectors.optional(),
   exclude: selectors.optional(),
-  pinned: z.array(label).optional(),
+  pinned: upToFirstFault(z.array(label)).optional(),
 })
 
 export const rollbackRequest = z.strictObject({

@@ -1,7 +1,15 @@
 import type * as z from 'zod'
+import { encodeJson } from '../common/bytes.js'
 import type { Degraded } from '../common/errors.js'
+import { LIMITS } from '../common/limits.js'
 import { VERSION } from '../common/version.generated.js'
-import type { ListReply, LoadReply, StatusReply, ToolResult } from '../schema/replies.js'
+import type {
+  ListedTool,
+  ListReply,
+  LoadReply,
+  StatusReply,
+  ToolResult,
+} from '../schema/replies.js'
 import type { listRequest, loadRequest } from '../schema/requests.js'
 import type { Snapshot } from '../snapshot/open.js'
 import type { Detail } from '../tool/formats.js'
@@ -19,14 +27,19 @@ export function listTools(
 ): ListReply<Format> {
   const all = view.searchable
   const rest = cursor ? all.filter((tool) => snapshot.cards()[tool]!.name > cursor) : all
-  const tools = Array.from(rest.subarray(0, limit), (number) => {
+  const tools: ListedTool<Format>[] = []
+  let bytes = 0
+  for (const number of rest.subarray(0, limit)) {
     const tool = snapshot.tool(number)
-    return { ...toResult(tool, format, detail), ...(tool.tags && { tags: tool.tags }) }
-  })
+    const listed = { ...toResult(tool, format, detail), ...(tool.tags && { tags: tool.tags }) }
+    bytes += encodeJson(listed).length
+    if (bytes > LIMITS.pageBytes && tools.length > 0) break
+    tools.push(listed)
+  }
   return {
     tools,
     total: all.length,
-    ...(rest.length > limit && { nextCursor: tools.at(-1)!.name }),
+    ...(rest.length > tools.length && { nextCursor: tools.at(-1)!.name }),
     ...replyEnd(snapshot.id, degraded),
   }
 }

@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache'
 import type * as z from 'zod'
+import { isInconclusive } from '../common/errors.js'
 import { textId } from '../common/hash.js'
-import { toolsCalled } from '../ranking/names.js'
+import { namesListedIn, toolsCalled, toolsNamed } from '../ranking/names.js'
+import { isListed } from '../ranking/postings.js'
 import type { FoundTool, SearchReply } from '../schema/replies.js'
 import type { searchRequest } from '../schema/requests.js'
 import type { Snapshot } from '../snapshot/open.js'
@@ -21,6 +23,8 @@ const HINTS = {
     'There are no tools to search. Loosen the filter, profile or exclusions, if there are any.',
   noMatch:
     'No tool fits. Try once more with the action and the thing it acts on, or go on without a tool.',
+  inconclusive:
+    'The search is degraded, so it is not known whether a tool fits. Try again shortly.',
   included: 'The tools that fit are among those included with every search.',
   overBudget:
     'The best tool’s definition alone is over maxTokens. Raise it, or ask for detail "summary".',
@@ -48,7 +52,8 @@ export async function findTools(
       ...(Array.isArray(request.query) && { matches: request.query.map(() => 'none' as const) }),
       tools: [],
       included,
-      hint: HINTS.noTools,
+      hint: isInconclusive(served.degraded) ? HINTS.inconclusive : HINTS.noTools,
+      ...namesNotGiven(request, snapshot, view, list, []),
       ...replyEnd(snapshot.id, served.degraded),
     }
   }
@@ -65,7 +70,9 @@ export async function findTools(
     },
   )
   const tools = withinBudget(choices, snapshot, request)
-  const whyNoChoice = match === 'none' ? HINTS.noMatch : HINTS.included
+  const reasons = [...served.degraded, ...degraded]
+  const whyNoMatch = isInconclusive(reasons) ? HINTS.inconclusive : HINTS.noMatch
+  const whyNoChoice = match === 'none' ? whyNoMatch : HINTS.included
   const hint = choices.length === 0 ? whyNoChoice : HINTS.overBudget
   return {
     match,
@@ -73,7 +80,35 @@ export async function findTools(
     tools,
     included,
     ...(tools.length === 0 && { hint }),
-    ...replyEnd(snapshot.id, [...served.degraded, ...degraded]),
+    ...namesNotGiven(request, snapshot, view, list, choices.slice(0, tools.length)),
+    ...replyEnd(snapshot.id, reasons),
+  }
+}
+
+/** Of the tools that a request asks for by name: those that do not exist, and those that did not fit. */
+function namesNotGiven(
+  { query }: Request,
+  snapshot: Snapshot,
+  view: View,
+  list: Uint32Array,
+  given: readonly Choice[],
+): Pick<SearchReply, 'missing' | 'omitted'> {
+  const lists = [query].flat().flatMap((text) => namesListedIn(snapshot.names, text, list) ?? [])
+  const isHeld = (name: string) =>
+    [view.searchable, view.system].some((it) => toolsNamed(snapshot.names, name, it).length > 0) ||
+    view.provided.some((tool) => tool.name === name)
+  const isGiven = (tool: number) =>
+    isListed(view.pinned, tool) || given.some((it) => it.tool === tool)
+  const missing = new Set(lists.flatMap(({ unknown }) => unknown).filter((name) => !isHeld(name)))
+  const omitted = new Set(
+    lists
+      .flatMap(({ named }) => named)
+      .filter((tools) => !tools.some(isGiven))
+      .map(([tool]) => snapshot.tool(tool!).name),
+  )
+  return {
+    ...(missing.size > 0 && { missing: [...missing] }),
+    ...(omitted.size > 0 && { omitted: [...omitted] }),
   }
 }
 

@@ -1,6 +1,6 @@
 import { isObject } from '../common/json.js'
 import { findString } from '../common/string-table.js'
-import { toolsNamed } from '../ranking/names.js'
+import { requiredTool } from '../ranking/names.js'
 import { isListed, postingsAt } from '../ranking/postings.js'
 import { HARM, harmOf } from '../ranking/tool-text.js'
 import { topK } from '../ranking/top-k.js'
@@ -42,12 +42,15 @@ export function prerequisitesOf(
   query: string,
 ): { first: number; isGuess: boolean }[] {
   const required = (tool: NamedTool) =>
-    (tool.requires ?? []).flatMap((name) => {
-      const named = toolsNamed(snapshot.names, name, list)
-      const own = named.filter((found) => snapshot.tool(found).source === tool.source)
-      const found = own.length > 0 ? own : named
-      return found.length === 1 ? found : []
-    })
+    (tool.requires ?? []).flatMap(
+      (name) =>
+        requiredTool(
+          snapshot.names,
+          name,
+          list,
+          (it) => snapshot.tool(it).source === tool.source,
+        ) ?? [],
+    )
 
   const tool = snapshot.tool(number)
   if (tool.requires) {

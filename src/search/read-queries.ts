@@ -33,8 +33,8 @@ export async function readQueries(
   const queries: Query[] = []
   for (const [i, whole] of texts.entries()) {
     const listed = namesListedIn(snapshot.names, whole, list)
-    if (listed) {
-      queries.push(queryOfNames(listed, snapshot))
+    if (listed?.named.length) {
+      queries.push(queryOfNames(listed.named, snapshot))
       continue
     }
     const text = keepEnds(whole, budgets[i]!)

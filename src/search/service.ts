@@ -1,5 +1,6 @@
 import type * as z from 'zod'
 import { ANONYMOUS, type Caller } from '../access/caller.js'
+import type { Degraded } from '../common/errors.js'
 import type { Stopwatch } from '../common/reporting.js'
 import { UNTIMED } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
@@ -84,8 +85,11 @@ export function createSearchService(options: ServiceOptions): ExplainingSearch {
     const request = validate(schema, input, 'invalid_request')
     const current = await stopwatch('snapshot', served)
     const view = await stopwatch('access', () => viewOf(current.snapshot, caller, request, options))
+    const degraded: readonly Degraded[] = view.hasFailedCheck
+      ? [...current.degraded, 'access_check_failed']
+      : current.degraded
     // The reply is in the format that the request named, which the schema's type has forgotten.
-    return (await respond(request, current, view)) as Reply
+    return (await respond(request, { ...current, degraded }, view)) as Reply
   }
 
   return {

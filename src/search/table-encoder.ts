@@ -2,7 +2,7 @@ import type { Awaitable } from '../common/async.js'
 import { piecesOf, rowOf, type TokenTable } from '../embedding/token-table.js'
 import { rarityOf } from '../ranking/keyword-index.js'
 import { findTerm } from '../ranking/keywords.js'
-import { postingsAt } from '../ranking/postings.js'
+import { countListed, postingsAt } from '../ranking/postings.js'
 import { addRow, lengthOf } from '../ranking/vectors.js'
 import { runsOf, termsOfRun, wordsOfRun } from '../ranking/words.js'
 import type { Snapshot } from '../snapshot/open.js'
@@ -68,5 +68,5 @@ function weightOf(word: string, { keywords, toolCount }: Snapshot, list: Uint32A
   const [term] = termsOfRun(word)
   if (term === undefined || NUMBER.test(word)) return 0
   const holders = postingsAt(keywords.byTerm, findTerm(keywords, term, list))
-  return rarityOf(holders.length, toolCount) ** RARITY_POWER
+  return rarityOf(countListed(holders, list, toolCount), list.length) ** RARITY_POWER
 }

@@ -25,9 +25,11 @@ export interface View {
   provided: NamedTool[]
   /** What decided the lists, apart from the hook. Absent if the caller's profile is gone. */
   rules?: Rules
+  /** The hook threw for some tool, which is hidden for that reason alone. */
+  hasFailedCheck?: boolean
 }
 
-type ToolLists = Omit<View, 'provided' | 'rules'>
+type ToolLists = Pick<View, 'searchable' | 'pinned' | 'system'>
 
 /** Bounds the lists that are cached for one snapshot, by their count and by their total length. */
 const LISTS_KEPT = { max: 256, maxSize: 4_000_000 }
@@ -40,6 +42,8 @@ const memos = new WeakMap<
 export interface ViewOptions extends AccessHooks {
   /** The profiles that admins have made. The config's are in the snapshot, and win. */
   storedProfiles?: () => Promise<Profiles>
+  /** Hears of the first throw from `canAccess` in each request. Default: `console.error`. */
+  onError?: (error: unknown) => void
 }
 
 export async function viewOf(
@@ -55,11 +59,18 @@ export async function viewOf(
 
   const { searchable, pinned, system } = listsFor(snapshot, rules)
   const provided = await provide(hooks, caller, attributes, rules)
-  const { canAccess } = hooks
+  const { canAccess, onError = console.error } = hooks
   if (!canAccess) return { searchable, pinned, system, provided, rules }
 
   const tools = memoOf(snapshot).tools()
-  const ask = (some: NamedTool[]) => askOfEach(some, (tool) => canAccess(tool, caller, attributes))
+  let hasFailedCheck = false
+  function deny(error: unknown): false {
+    if (!hasFailedCheck) onError(error)
+    hasFailedCheck = true
+    return false
+  }
+  const ask = (some: NamedTool[]) =>
+    askOfEach(some, (tool) => canAccess(tool, caller, attributes), deny)
   const allowed = async (list: Uint32Array) => {
     const answers = await ask(Array.from(list, (number) => tools[number]!))
     return list.filter((_, i) => answers[i])
@@ -72,6 +83,7 @@ export async function viewOf(
     system: await allowed(system),
     provided: provided.filter((_, i) => providedAnswers[i]),
     rules,
+    hasFailedCheck,
   }
 }
 
@@ -167,17 +179,15 @@ export async function provide(
 function askOfEach(
   tools: readonly NamedTool[],
   hook: (tool: NamedTool) => boolean | PromiseLike<boolean>,
+  onThrow: (error: unknown) => false,
 ): boolean[] | Promise<boolean[]> {
   const answers = tools.map((tool) => {
     try {
       const answer = hook(tool)
       if (typeof answer === 'boolean') return answer
-      return Promise.resolve(answer).then(
-        (later) => later === true,
-        () => false,
-      )
-    } catch {
-      return false
+      return Promise.resolve(answer).then((later) => later === true, onThrow)
+    } catch (error) {
+      return onThrow(error)
     }
   })
   return answers.every((answer) => typeof answer === 'boolean') ? answers : Promise.all(answers)
@@ -187,6 +197,6 @@ function askOfEach(
 export interface Served {
   snapshot: Snapshot
   degraded: readonly Degraded[]
-  /** Gives one of its tools the means to run. Only a catalog in this process has it. */
-  runnable?(tool: NamedTool): RunnableTool
+  /** One of its tools as its source has it now, with the means to run it. Only a catalog in this process has it. */
+  runnable?(tool: NamedTool, caller: Caller): Promise<RunnableTool | undefined>
 }

@@ -38,12 +38,7 @@ export function writeSnapshot({
   borrowing,
 }: SnapshotInput): Bytes {
   const dimensions = vectors[0]?.values.length ?? 0
-  const spellings = tools.map((tool, i) => [
-    tool.name,
-    tool.originalName,
-    qualifiedName(tool),
-    texts[i]!.name,
-  ])
+  const spellings = tools.map((tool, i) => spellingsOf(tool, texts[i]!))
   const lent = borrowing && borrow(vectors, borrowing.lenders, borrowing.phrasebook)
   const priors = priorsOf(texts, vectors, lent !== undefined)
   const learnt = learn({ vectors: lent?.vectors ?? [...vectors], priors }, usage)
@@ -71,3 +66,11 @@ export function writeSnapshot({
     }),
   })
 }
+
+/** Every way to write a tool's name. */
+export const spellingsOf = (tool: NamedTool, text: ToolText) => [
+  tool.name,
+  tool.originalName,
+  qualifiedName(tool),
+  text.name,
+]

@@ -1,73 +1,96 @@
 import type { CatalogOptions } from '../catalog/catalog.js'
-import { uniqueTools } from '../catalog/catalog.js'
 import type { Source } from '../catalog/config/schema.js'
-import type { Document } from '../catalog/document.js'
+import { timeoutOf } from '../catalog/config/schema.js'
+import type { Document, JsonPath } from '../catalog/document.js'
 import { CATALOG_NAME } from '../catalog/files.js'
-import { type Listing, nameLiveTools, withoutPrivileges } from '../catalog/listings.js'
+import { type Listing, nameLiveTool, withoutPrivileges } from '../catalog/listings.js'
 import { parseDocuments } from '../catalog/parse.js'
 import { isOpenApi, readContents } from '../catalog/tool-lists.js'
+import type { Deadline } from '../common/deadline.js'
 import { untilAborted, withDeadline } from '../common/deadline.js'
+import { messageOf } from '../common/errors.js'
 import { checkShape } from '../common/json.js'
+import { withPlainIntegers } from '../common/large-integers.js'
 import { LIMITS } from '../common/limits.js'
+import type { Tool } from '../tool/tool.js'
 import { download } from './download.js'
+import type { ToolList } from './mcp/requests.js'
 import type { McpAddress } from './resolve.js'
 import { mcpAddressOf, type ResolvedSource, resolveSource } from './resolve.js'
-import { type Secrets, upstreamError, withoutSecrets } from './secrets.js'
+import type { SourceSecrets } from './secrets.js'
+import { toolsWithoutSecrets, upstreamError } from './secrets.js'
 
-const DEFAULT_TIMEOUT_SECONDS = 30
+/** A source's reply, and what went wrong with part of it. */
+interface Fetched {
+  documents: Document[]
+  warnings?: string[]
+}
+
+interface ListOptions extends Pick<CatalogOptions, 'variables' | 'signal'> {
+  /** Lists through a connection that is open already, if there is one. */
+  throughOpen?(deadline: Deadline): Promise<ToolList> | undefined
+}
 
 /** Asks a live source for its tools. No secret is in them, or in the error. */
 export async function listSource(
   source: Source,
-  { variables, signal }: Pick<CatalogOptions, 'variables' | 'signal'>,
+  { variables, signal, throughOpen }: ListOptions,
 ): Promise<Listing> {
-  const timeoutMs = 1000 * (source.timeout ?? DEFAULT_TIMEOUT_SECONDS)
-  let secrets: Secrets = new Map()
-  let fetching: Promise<Document[]> | undefined
+  const timeoutMs = timeoutOf(source)
+  let resolved: ResolvedSource | undefined
+  let fetching: Promise<Fetched> | undefined
   try {
-    const documents = await withDeadline({ timeoutMs, signal }, async (signal) => {
+    const fetched = await withDeadline({ timeoutMs, signal }, async (signal) => {
       // The baseUrl is for calls, so a variable that only it needs may be missing.
-      const resolved = await resolveSource({ ...source, baseUrl: undefined }, { variables })
-      secrets = resolved.secrets
+      resolved = await resolveSource({ ...source, baseUrl: undefined }, { variables })
+
       signal.throwIfAborted()
-      fetching = fetchDocuments(resolved, timeoutMs, signal)
+      fetching =
+        throughOpen?.({ timeoutMs, signal })?.then(fetchedOf) ??
+        fetchDocuments(resolved, timeoutMs, signal)
       return fetching
     })
-    return await checkListing(
-      source,
-      documents.map((it) => withoutSecrets(it, secrets)),
-    )
+    const listing = await checkListing(source, fetched, resolved!)
+    if (listing.tools.length === 0) throw new Error(listing.warnings?.[0] ?? 'it lists no tools')
+    return listing
   } catch (error) {
     // Wait for the server's processes to end.
     await fetching?.catch(() => {})
-    throw upstreamError(error, secrets)
+    throw upstreamError(error, resolved?.secrets)
   }
 }
+
+/** The sound tools of a list that a connection gave. */
+export const listingOf = (source: Source, list: ToolList, secrets: SourceSecrets) =>
+  checkListing(source, fetchedOf(list), secrets)
 
 async function fetchDocuments(
   source: ResolvedSource,
   timeoutMs: number,
   signal: AbortSignal,
-): Promise<Document[]> {
+): Promise<Fetched> {
   const { load, url, type, headers, unnamed } = source
-  if (load) return [documentOf(await untilAborted(Promise.resolve(load({ signal })), signal))]
+  if (load)
+    return fetchedOf({ tools: await untilAborted(Promise.resolve(load({ signal })), signal) })
 
   const address = mcpAddressOf(source)
-  const overMcp = async () => [documentOf(await listOverMcp(address!, timeoutMs, signal))]
+  const overMcp = async () => fetchedOf(await listOverMcp(address!, timeoutMs, signal))
   if (url === undefined) return overMcp()
 
   const { pathname, username, password } = new URL(url)
   if (username || password) throw new Error('its URL holds a login. Send that in "headers" instead')
-  const asFile = async () => parseDocuments(await download({ url, headers }, signal), 'its reply')
+  const asFile = async () => ({
+    documents: await parseDocuments(await download({ url, headers }, signal), 'its reply'),
+  })
   if (type) return address ? overMcp() : asFile()
   if (CATALOG_NAME.test(pathname)) return asFile()
   if (unnamed)
     return asFile().catch((error: unknown) => overMcp().catch(() => Promise.reject(error)))
   return overMcp().catch(async (error: unknown) => {
     // A failing MCP server may have a home page that reads as a tool, but never as OpenAPI.
-    const documents = await asFile().catch(() => [])
-    if (!documents.some(isOpenApi)) throw error
-    return documents
+    const file = await asFile().catch(() => undefined)
+    if (!file?.documents.some(isOpenApi)) throw error
+    return file
   })
 }
 
@@ -77,19 +100,60 @@ async function listOverMcp(address: McpAddress, timeoutMs: number, signal: Abort
   return connection.listTools({ timeoutMs, signal }).finally(connection.close)
 }
 
-function documentOf(value: unknown): Document {
-  checkShape(value, 'its list of tools', 'invalid_catalog', LIMITS.catalogFileBytes)
-  return { value, locate: (path) => `its list${path.map((step) => `[${step}]`).join('')}` }
+function fetchedOf({ tools, warnings = [] }: { tools: unknown; warnings?: string[] }): Fetched {
+  const locate = (path: JsonPath) => `its list${path.map((step) => `[${step}]`).join('')}`
+  const leftOut: string[] = []
+  function isSound(tool: unknown, i: number): boolean {
+    try {
+      checkShape(tool, locate([i]), 'invalid_catalog', LIMITS.catalogFileBytes)
+      return true
+    } catch (error) {
+      leftOut.push(`left out a tool: ${messageOf(error)}`)
+      return false
+    }
+  }
+  const value = Array.isArray(tools) ? tools.filter(isSound) : tools
+  if (!Array.isArray(value))
+    checkShape(value, 'its list of tools', 'invalid_catalog', LIMITS.catalogFileBytes)
+  return {
+    documents: [{ value: withPlainIntegers(value), locate }],
+    warnings: [...warnings, ...leftOut],
+  }
 }
 
-async function checkListing(source: Source, documents: Document[]): Promise<Listing> {
-  const { tools: placed, baseUrl } = await readContents(documents, 'its reply')
-  if (placed.length === 0) throw new Error('it lists no tools')
-  const tools = placed.map(({ tool }) => withoutPrivileges(tool))
-  uniqueTools(
-    nameLiveTools(source, { tools }).map((tool, i) => ({ tool, place: placed[i]!.place })),
+/** One bad tool is not the user's to mend, so it is left out and named, and the rest are served. */
+async function checkListing(
+  source: Source,
+  { documents, warnings: earlier = [] }: Fetched,
+  secrets: SourceSecrets,
+): Promise<Listing> {
+  const warnings = [...earlier]
+  const contents = await readContents(
+    documents.map(({ value, locate }) => ({ value: toolsWithoutSecrets(value, secrets), locate })),
+    'its reply',
+    { onBadTool: (error) => warnings.push(`left out a tool: ${messageOf(error)}`) },
   )
-  // Servers list in any order, and the same tools should be saved as the same bytes.
-  const byName = new Map(tools.map((tool) => [tool.name, tool]))
-  return { tools: [...byName.keys()].sort().map((name) => byName.get(name)!), baseUrl }
+  const byName = new Map<string, Tool[]>()
+  for (const { tool } of contents.tools) {
+    const { name } = nameLiveTool(source, tool)
+    if (!byName.get(name)?.push(withoutPrivileges(tool)))
+      byName.set(name, [withoutPrivileges(tool)])
+  }
+  const tools = [...byName.values()].flatMap(([tool, ...twins]) => {
+    // There is no telling which of two tools with one name a call would reach.
+    if (twins.every((twin) => JSON.stringify(twin) === JSON.stringify(tool))) return [tool!]
+    warnings.push(`left out ${JSON.stringify(tool!.name)}, since different tools have that name.`)
+    return []
+  })
+  const all = [...warnings, ...contents.warnings]
+  const more = all.length - WARNINGS_KEPT
+  const kept = more > 0 ? [...all.slice(0, WARNINGS_KEPT), `it has ${more} more faults.`] : all
+  return {
+    // Servers list in any order, and the same tools should be saved as the same bytes.
+    tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)),
+    baseUrl: contents.baseUrl,
+    ...(kept.length > 0 && { warnings: kept }),
+  }
 }
+
+const WARNINGS_KEPT = 20

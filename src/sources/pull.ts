@@ -4,7 +4,7 @@ import type { CatalogOptions } from '../catalog/catalog.js'
 import { readConfig } from '../catalog/config/read.js'
 import { isLive, type Source } from '../catalog/config/schema.js'
 import { pulledFileOf, pulledTextOf, readPulled } from '../catalog/listings.js'
-import { findRename } from '../catalog/name-guards.js'
+import { reviewListing } from '../catalog/name-guards.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import { listSource } from './list.js'
 import { SOURCES_AT_ONCE } from './sources.js'
@@ -16,7 +16,7 @@ export interface PullOptions extends Pick<CatalogOptions, 'accept' | 'variables'
 }
 
 export type Pulled =
-  | { name: string; state: 'up'; tools: number; file: string }
+  | { name: string; state: 'up'; tools: number; file: string; warnings?: string[] }
   | { name: string; state: 'down'; problem: string }
 
 /** Saves live sources' tools beside the config. A source that is down keeps the file that it has. */
@@ -33,12 +33,20 @@ export async function pullSources({ only = [], ...options }: PullOptions): Promi
     try {
       const listing = await listSource(source, options)
       // A broken file has nothing to compare with, and pulling is how to mend it.
-      const before = await readPulled(source, config).catch(() => undefined)
-      const problem = before && !options.accept && findRename(source, config, before, listing)
-      if (problem) return { name, state: 'down', problem }
+      const before = await readPulled(source, config, { fromAnyAddress: true }).catch(
+        () => undefined,
+      )
+      const { listing: reviewed, rename } = reviewListing(source, config, before, listing)
       const file = pulledFileOf(source, config)!
-      await writeFile(file, pulledTextOf(source, listing))
-      return { name, state: 'up', tools: listing.tools.length, file }
+      if (rename && !options.accept) {
+        // After a slow rename, the file holds the new name already.
+        const held = rename.withoutSuspects(before!)
+        if (held.tools.length < before!.tools.length)
+          await writeFile(file, pulledTextOf(source, held))
+        return { name, state: 'down', problem: rename.problem }
+      }
+      await writeFile(file, pulledTextOf(source, rename ? listing : reviewed))
+      return { name, state: 'up', tools: listing.tools.length, file, warnings: listing.warnings }
     } catch (error) {
       return { name, state: 'down', problem: messageOf(error) }
     }

@@ -3,14 +3,17 @@ import { basename, resolve, sep } from 'node:path'
 import type { Variables } from '../catalog/catalog.js'
 import type { HeadersFor, Source } from '../catalog/config/schema.js'
 import { CATALOG_NAME } from '../catalog/files.js'
+import { placeOfServer } from '../catalog/servers.js'
+import { lazy } from '../common/async.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { NamedTool } from '../tool/tool.js'
-import { namesACredential, type Secrets } from './secrets.js'
+import type { ToolList } from './mcp/requests.js'
+import type { Secrets, SourceSecrets } from './secrets.js'
+import { secretsOf } from './secrets.js'
 
 /** A source with its variables filled in. Nothing of it may be shown without hiding `secrets`. */
-export interface ResolvedSource extends Omit<Source, 'headers'> {
+export interface ResolvedSource extends Omit<Source, 'headers'>, SourceSecrets {
   headers: Record<string, string>
-  secrets: Secrets
 }
 
 export interface ResolveOptions {
@@ -41,10 +44,6 @@ export function variablesIn(text: string): [name: string, written: string][] {
   )
 }
 
-/** Whether a header, variable or flag of this name is likely to hold a credential. */
-export const namesASecret = (name: string) =>
-  /token|secret|passw|key|auth|credential|cookie|(^|[_-])(pat|pass|pwd|dsn)$/i.test(name)
-
 export const variableName = (text: string) => text.replace(/\W+/g, '_').toUpperCase()
 
 /** Fills in a source's `${…}` and headers. Throws if a variable has no value. */
@@ -53,14 +52,14 @@ export async function resolveSource(
   { variables = fromEnvironment, caller }: ResolveOptions = {},
 ): Promise<ResolvedSource> {
   const folder = resolve(source.folder)
-  const secrets = new Map<string, string>()
+  const read = new Map<string, string>()
 
   async function lookUp([, kind, id, fallback]: RegExpMatchArray): Promise<string> {
     if (id === undefined) return '${'
     if (!kind && BUILT_IN.has(id)) return BUILT_IN.get(id)!(folder)
     const name = nameOf(kind, id)
     const value = await variables(name)
-    if (value) secrets.set(value, `\${${name}}`)
+    if (value) read.set(name, value)
     else if (fallback === undefined) {
       throw new ToolsiftError('upstream_failed', `the variable ${name} is not set`)
     }
@@ -81,23 +80,34 @@ export async function resolveSource(
       ? await source.headers(caller)
       : await fillEach(source.headers)
   const env = await fillEach(source.env)
-  for (const [name, value] of Object.entries({ ...env, ...headers })) {
-    const label = secrets.get(value)
-    const saysMore = label ? namesACredential(name) && !namesACredential(label) : namesASecret(name)
-    if (saysMore) secrets.set(value, `[${name}]`)
-  }
-  return {
-    ...source,
+  const filled = {
     url: url && (await fill(url)),
     baseUrl: baseUrl && (await fill(baseUrl)),
     command: command && (await fill(command)),
     args: await Promise.all(args.map(fill)),
     cwd: resolve(folder, await fill(cwd)),
-    env,
-    headers,
-    secrets,
   }
+  const flagBefore = (i: number) =>
+    /^-[\w-]+$/.test(args[i - 1] ?? '') && !args[i]!.startsWith('--') ? args[i - 1]! : ''
+  const given = [
+    ...Object.entries({ ...(command && inheritedEnv()), ...env, ...headers }),
+    ...filled.args.map((arg, i) => [flagBefore(i), arg] as const),
+    ...[filled.url, filled.baseUrl, filled.command].map((text = '') => ['', text] as const),
+  ]
+  return { ...source, ...filled, env, headers, ...secretsOf(read, given) }
 }
+
+/** How this machine reaches the network, its containers and its screen, and its language and folders. */
+const INHERITED =
+  /^((https?|all|no)_proxy|node_(extra_ca_certs|use_env_proxy|use_system_ca)|ssl_cert_(file|dir)|(requests|curl|aws)_ca_bundle|docker_(host|context|config|tls_verify|cert_path)|lang(uage)?|lc_\w+|tz|tmpdir|te?mp|xdg_\w+|(wayland_)?display|xauthority)$/i
+
+/** Read once, since `process.env` is slow to list and this is asked on every call. */
+export const inheritedEnv = lazy(
+  () =>
+    Object.fromEntries(
+      Object.entries(process.env).filter(([name]) => INHERITED.test(name)),
+    ) as Record<string, string>,
+)
 
 /** Where a resolved source's MCP server is. Undefined for a file or function. */
 export function mcpAddressOf(source: ResolvedSource): McpAddress | undefined {
@@ -119,7 +129,7 @@ function fromEnvironment(name: string): string | undefined {
 export interface CommandAddress {
   command: string
   args?: string[]
-  /** Added to a minimal environment, such as `PATH` and `HOME`. Nothing else is inherited. */
+  /** Added to `PATH`, `HOME` and the like, and to `inheritedEnv()`. Nothing else is inherited. */
   env?: Record<string, string>
   cwd?: string
   secrets?: Secrets
@@ -141,21 +151,43 @@ export interface CallTarget {
   source: Source
   /** The server that the source's OpenAPI document names. */
   documentUrl?: string
+  /** For an MCP tool: the list that its live connection gave, from which `tool` comes. */
+  judgedBy?: ToolList
 }
 
 /** A file may describe tools with no server behind them. */
 export function canRun({ tool, source, documentUrl }: CallTarget): boolean {
   const { command, url, type, baseUrl } = source
+  if (tool.http?.server) return placeOfServer(tool.http.server, source, documentUrl) !== undefined
   if (tool.http) return (baseUrl ?? documentUrl ?? url) !== undefined
   if (url === undefined) return command !== undefined
   return type ? type !== 'file' : !CATALOG_NAME.test(url.replace(/[?#].*/, ''))
 }
 
-/** A fetched document is a third party's, and must not choose where the source's headers go. */
+/** Where an operation's requests go. */
 export function baseUrlOf(
-  { baseUrl, url }: ResolvedSource,
-  documentUrl: string | undefined,
+  { tool, source, documentUrl }: CallTarget,
+  resolved: ResolvedSource,
 ): string {
+  const { server } = tool.http!
+  const place = server && placeOfServer(server, source, documentUrl)
+  if (!place) return rootUrlOf(resolved, documentUrl)
+  if ('url' in place && !resolved.baseUrl) return place.url
+  const root = new URL(rootUrlOf(resolved, documentUrl))
+  const url =
+    'url' in place
+      ? new URL(place.url)
+      : new URL(place.path, root.origin + root.pathname.replace(/\/*$/, '/'))
+  // The base URL's login and query are credentials, as its headers are.
+  return Object.assign(url, {
+    username: root.username,
+    password: root.password,
+    search: root.search,
+  }).href
+}
+
+/** A fetched document is a third party's, and must not choose where the source's headers go. */
+function rootUrlOf({ baseUrl, url }: ResolvedSource, documentUrl: string | undefined): string {
   if (baseUrl) return baseUrl
   if (documentUrl && (!url || new URL(url).origin === new URL(documentUrl).origin))
     return documentUrl

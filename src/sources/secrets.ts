@@ -1,23 +1,93 @@
-import type { Document } from '../catalog/document.js'
+import { unescape as percentDecode } from 'node:querystring'
+import { decodeText, escapeRegExp, fromBase64 } from '../common/bytes.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
-import { isObject } from '../common/json.js'
+import { isObject, mapLeaves } from '../common/json.js'
 
 /** Values that must not be shown, each with what to show in its place. */
 export type Secrets = ReadonlyMap<string, string>
 
-/** A value this long is no ordinary word, so it is hidden wherever it stands. */
-const UNMISTAKABLE_LENGTH = 16
+export interface SourceSecrets {
+  /** Hidden wherever they stand: in tools, results and errors. */
+  credentials: Secrets
+  /** Those and every variable's value. Hidden in errors and descriptions, on which no call depends. */
+  secrets: Secrets
+}
+
+/** Shorter values are flags and counts. Hiding one in every sentence would give it away. */
+const SHORTEST_CREDENTIAL = 4
+const SHORTEST_SETTING = 6
 const MESSAGE_LENGTH = 500
+
+const CREDENTIAL_WORD =
+  /^(\w*(token|secret|passw(or)?d|passphrase|(api|access|private)key)|key|pass|pwd|pin|pat|auth(orization)?|credentials?|cookie|sig(nature)?|jwt|bearer)$/
+/** `TOKEN_URL`, `KEY_FILE` and `SORT_KEY` are settings. */
+const SETTING_NAME =
+  /(^| )((path|file|dir|url|uri|host|endpoint|mode|type|method|provider|name|user(name)?|id|header|region|model|version|limit|ttl|timeout|enabled|disabled|required|scopes?)$|(sort|partition|primary|foreign|range|project|space|team|cache|public) key)/
+const URL_PASSWORD = /(?<=\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s/:@"]{0,256}:)[^\s/"]{1,256}(?=@)/gi
+/** `--api-key=…`, `Password=…;`, `?token=…`, `Authorization: Bearer …` or `"secret": "…"`. */
+const ASSIGNMENT = /(?<![\w-])([\w-]+)["']?\s*[=:]\s*["']?(?=((?:\w+ )?[^\s"';&,]+))/g
+/** Letters and digits that run on too long for a word. */
+const RANDOM_RUN = /(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[a-z])[\w+=-]{16,}/gi
+
+const wordsOf = (name: string) =>
+  name
+    .replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z]+/g, ' ')
+    .trim()
+    .toLowerCase()
+
+function namesACredential(name: string): boolean {
+  const words = wordsOf(name)
+  return words.split(' ').some((word) => CREDENTIAL_WORD.test(word)) && !SETTING_NAME.test(words)
+}
+
+/**
+ * A credential is a value under a name such as token, key or password, the password in a URL, or a
+ * long run of letters and digits in a variable.
+ *
+ * @param variables The name and value of each variable that a source read.
+ * @param given All that it is given, each with its name: a header's, a variable's or a flag's.
+ */
+export function secretsOf(
+  variables: ReadonlyMap<string, string>,
+  given: readonly (readonly [name: string, value: string])[],
+): SourceSecrets {
+  const settings = new Map([...variables].map(([name, value]) => [value, `\${${name}}`]))
+  const credentials = new Map<string, string>()
+  function add(value: string, label: string): void {
+    if (credentials.has(value) || /^(true|false|none|null)$/i.test(value)) return
+    credentials.set(value, label)
+    // A server may echo the token without its scheme, or the login that it decoded.
+    const [, scheme, token] = /^(\w+) (\S+)$/.exec(value) ?? []
+    if (token) add(token, label)
+    const login = /^basic$/i.test(scheme ?? '') && fromBase64(token!)
+    if (login) add(decodeText(login).replace(/^[^:]*:(?=.)|:$/, ''), label)
+  }
+  function scan(name: string, value: string, label: string): void {
+    const passwords = value.match(URL_PASSWORD) ?? []
+    if (namesACredential(name)) add(value, label)
+    for (const password of passwords)
+      for (const it of [password, percentDecode(password)]) add(it, HIDDEN)
+    for (const [, inner, text] of value.matchAll(ASSIGNMENT)) {
+      if (namesACredential(inner!) && !text!.startsWith('//')) add(text!, `[${inner}]`)
+    }
+  }
+
+  for (const [name, value] of variables) {
+    scan(name, value, settings.get(value)!)
+    const isPath = /^([~.]*[/\\]|[a-z]:\\)/i.test(value)
+    if (isPath || (SETTING_NAME.test(wordsOf(name)) && !value.includes('://'))) continue
+    const withoutHost = value.replace(/^\w+:\/\/[^/]*/, '')
+    for (const run of withoutHost.match(RANDOM_RUN) ?? []) add(run, settings.get(value)!)
+  }
+  for (const [name, value] of given) scan(name, value, `[${name.replace(/^-+/, '')}]`)
+  return { credentials, secrets: new Map([...settings, ...credentials]) }
+}
+
+const HIDDEN = '[hidden]'
 /** What may turn up by chance inside another word or number. */
 const COMMONPLACE = /^(.{0,7}|[A-Za-z]{0,15})$/s
 
-/** Whether a name, or a label made of it, is surely a credential's. `MAX_TOKENS` and `SORT_KEY` are not. */
-export const namesACredential = (name: string) =>
-  /(token|secret|passw(or)?d|(api|access|secret|private).?key|(\b|_)(pat|pass|pwd|pin))\W*$/i.test(
-    name,
-  )
-
-/** Hides secrets of at least `shortest` characters, also where they are escaped or partly quoted. */
+/** Hides secrets of at least `shortest` characters, also where they are escaped. */
 export function redactor(secrets: Secrets, shortest = 1): (text: string) => string {
   const labels = new Map(
     [...secrets].flatMap(([value, label]) =>
@@ -28,63 +98,90 @@ export function redactor(secrets: Secrets, shortest = 1): (text: string) => stri
   )
   if (labels.size === 0) return (text) => text
   const forms = [...labels.keys()].sort((a, b) => b.length - a.length)
-  const pattern = new RegExp(forms.map(patternOf).join('|'), 'g')
+  const patterns = forms.map((form) =>
+    COMMONPLACE.test(form)
+      ? `(?<![A-Za-z0-9])${escapeRegExp(form)}(?![A-Za-z0-9])`
+      : escapeRegExp(form),
+  )
+  const pattern = new RegExp(patterns.join('|'), 'g')
   return (text) => text.replace(pattern, (form) => labels.get(form)!)
 }
 
+function formsOf(value: string): string[] {
+  const json = JSON.stringify(value).slice(1, -1)
+  return [value, value.trim(), encodeURIComponent(value), json, json.replaceAll('/', '\\/')]
+}
+
+/** A server may know a password that toolsift never gave it. */
+const withoutUrlPasswords = (text: string) =>
+  text.includes('@')
+    ? text.replace(URL_PASSWORD, (it) => (/^[[$<{*]/.test(it) ? it : HIDDEN))
+    : text
+
+/** For the text of a failure. */
+export const hideSecrets = (text: string, secrets: Secrets = new Map()) =>
+  withoutUrlPasswords(redactor(secrets)(text))
+
 /** An upstream's failure, fit to show. It has no `cause`, which a logger would print unredacted. */
-export function upstreamError(error: unknown, secrets: Secrets = new Map()): ToolsiftError {
-  const message = redactor(secrets)(messageOf(error)).replace(/\s+/g, ' ').trim()
+export function upstreamError(error: unknown, secrets?: Secrets): ToolsiftError {
+  const message = hideSecrets(messageOf(error), secrets).replace(/\s+/g, ' ').trim()
   return new ToolsiftError('upstream_failed', message.slice(0, MESSAGE_LENGTH))
 }
 
-function formsOf(value: string): string[] {
-  const parts = value.split(/[\s/?&=:@#]+/).filter((part) => part.length >= UNMISTAKABLE_LENGTH)
-  const json = JSON.stringify(value).slice(1, -1)
-  const escaped = [encodeURIComponent(value), json, json.replaceAll('/', '\\/')]
-  return [value, value.trim(), ...escaped, ...parts]
-}
-
-function patternOf(form: string): string {
-  const literal = form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
-  return COMMONPLACE.test(form) ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : literal
-}
-
-/** The keys of a schema that hold prose, on which no call depends. */
+/** The keys of a schema that hold prose. */
 const PROSE = /^(description|title|summary|default|examples?|\$comment|x-.*)$/
 /** Under these, a key is an argument's or a schema's name, whatever it spells. */
 const NAMES = /^(properties|patternProperties|\$defs|definitions|schemas)$/
-/** Shorter values are flags and counts. Hiding one in every sentence would give it away. */
-const SHORTEST_CREDENTIAL = 4
-const SHORTEST_SETTING = 6
+/** A call depends on these, and a password such as `admin` may be part of one by chance. */
+const IDENTIFIERS = /^(name|operationId|required|type|in|\$ref)$/
 
-/**
- * A server may repeat what it was given, such as a connection string in a description. Outside
- * prose, a short setting or a plain word stays: a region in an `enum` is part of the tool.
- */
-export function withoutSecrets({ value, locate }: Document, secrets: Secrets): Document {
-  if (secrets.size === 0) return { value, locate }
-  const credentials = [...secrets].filter(([, label]) => namesACredential(label))
-  const unusual = credentials.filter(([secret]) => /[^A-Za-z]/.test(secret))
-  const hiding = (shortest: number, alsoShorter: typeof credentials) => {
-    const long = redactor(secrets, shortest)
-    const short = redactor(new Map(alsoShorter), SHORTEST_CREDENTIAL)
-    return (text: string) => short(long(text))
-  }
-  const inProse = hiding(SHORTEST_SETTING, credentials)
-  const anywhere = hiding(UNMISTAKABLE_LENGTH, unusual)
+const unmistakable = (credentials: Secrets) =>
+  redactor(new Map([...credentials].filter(([value]) => !COMMONPLACE.test(value))))
 
-  function hide(inner: unknown, isProse: boolean, holdsNames = false): unknown {
-    const redact = isProse ? inProse : anywhere
+/** A source's tools without what the server repeats of its secrets, such as a connection string. */
+export function toolsWithoutSecrets(
+  tools: unknown,
+  { credentials, secrets }: SourceSecrets,
+): unknown {
+  const hideCredentials = redactor(credentials, SHORTEST_CREDENTIAL)
+  const hideSettings = redactor(secrets, SHORTEST_SETTING)
+  const inValue = (text: string) => withoutUrlPasswords(hideCredentials(text))
+  const inProse = (text: string) => inValue(hideSettings(text))
+  const inIdentifier = unmistakable(credentials)
+
+  function hide(inner: unknown, redact: typeof inValue, holdsNames = false): unknown {
     if (typeof inner === 'string') return redact(inner)
-    if (typeof inner === 'number' && isProse && redact(`${inner}`) !== `${inner}`) return null
-    if (Array.isArray(inner)) return inner.map((item) => hide(item, isProse))
+    if (typeof inner === 'number' && redact === inProse && redact(`${inner}`) !== `${inner}`)
+      return null
+    if (Array.isArray(inner)) return inner.map((item) => hide(item, redact))
     if (!isObject(inner)) return inner
-    const entries = Object.entries(inner).map(([key, item]) => [
-      anywhere(key),
-      holdsNames ? hide(item, isProse) : hide(item, isProse || PROSE.test(key), NAMES.test(key)),
-    ])
+    const entries = Object.entries(inner).map(([key, item]) => {
+      if (holdsNames || redact === inProse) return [inIdentifier(key), hide(item, redact)]
+      const within = PROSE.test(key) ? inProse : IDENTIFIERS.test(key) ? inIdentifier : inValue
+      return [inIdentifier(key), hide(item, within, NAMES.test(key))]
+    })
     return Object.fromEntries(entries)
   }
-  return { value: hide(value, false), locate }
+  return hide(tools, inValue)
+}
+
+/** The parts of a result that say what it is, or hold base64. */
+const NOT_TEXT = /^(contentType|content\.\d+\.(type|mimeType|data|resource\.(mimeType|blob)))$/
+
+/**
+ * A call's result without the source's credentials. Any other URL keeps its password unless the
+ * call failed, since it may be the very data that was asked for, such as a file to edit.
+ */
+export function resultWithoutSecrets<Result>(
+  result: Result,
+  credentials: Secrets,
+  hasFailed: boolean,
+): Result {
+  if (credentials.size === 0 && !hasFailed) return result
+  const redact = redactor(credentials, SHORTEST_CREDENTIAL)
+  return mapLeaves(result, (leaf, path) => {
+    if (typeof leaf !== 'string' || NOT_TEXT.test(path.slice(0, 4).join('.'))) return leaf
+    if (/^data:[^,]{0,200};base64,[\w+/=]*$/.test(leaf)) return leaf
+    return hasFailed ? withoutUrlPasswords(redact(leaf)) : redact(leaf)
+  })
 }

@@ -1,25 +1,35 @@
 import type { CallToolResult } from '@modelcontextprotocol/client'
+import { LRUCache } from 'lru-cache'
 import pMap from 'p-map'
+import type { Caller } from '../access/caller.js'
 import { ToolError } from '../call/outcome.js'
 import type { ToolContext } from '../call/runnable.js'
 import type { CatalogOptions } from '../catalog/catalog.js'
 import type { Config, Source } from '../catalog/config/schema.js'
-import { isLive } from '../catalog/config/schema.js'
+import { isLive, timeoutOf } from '../catalog/config/schema.js'
 import type { Listing, SourceAnswer } from '../catalog/listings.js'
 import { nameLiveTools } from '../catalog/listings.js'
+import type { Deadline } from '../common/deadline.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { JsonObject } from '../common/json.js'
+import type { NamedTool } from '../tool/tool.js'
 import type { HttpReply } from './http/call.js'
 import { callHttpOperation } from './http/call.js'
 import { createConnections } from './mcp/pool.js'
+import type { ToolList } from './mcp/requests.js'
 import type { CallTarget } from './resolve.js'
 import { baseUrlOf, mcpAddressOf, resolveSource } from './resolve.js'
+import { resultWithoutSecrets } from './secrets.js'
 
 export interface SourcesOptions extends Pick<CatalogOptions, 'variables' | 'allowCommands'> {
   /** Added to the environment of every server that is started. */
   commandEnv?: Record<string, string>
   /** A backstop for a server that never finishes starting. The call path's timeout comes first. */
   callTimeoutMs?: number
+  /** The most servers that are kept running for calls. Default: 32. */
+  maxProcesses?: number
+  /** Hears that a source is due for a `refresh`, since its tools have changed. */
+  onToolsChanged?(): void
 }
 
 export interface RefreshOptions {
@@ -35,14 +45,22 @@ interface Known {
   answeredAt: number
   asking?: Promise<unknown>
   stop: AbortController
-  /** Its tools by name, as the connection that calls use listed them. */
-  callable?: Promise<Map<string, CallTarget>>
+  /** The count of its changes when it was last asked. */
+  changesSeen?: number
+  nudge?: NodeJS.Timeout
+  /** The tools that a connection for calls last listed. */
+  liveTools?: Listing['tools']
+  /** For a URL: a listing that shows whether it is an OpenAPI document or an MCP server. */
+  probe?: Promise<Listing>
 }
+
+/** How often each source has changed its tools. A search and an upstream share this, as only the upstream hears of it. */
+const changes = new LRUCache<string, number>({ max: 10_000 })
 
 /** More servers starting at once would starve each other of the time that they are given. */
 export const SOURCES_AT_ONCE = 16
 /** How long an answer stands before `refresh` asks again. */
-const FRESH_MS = { up: 3_600_000, down: 60_000 }
+const FRESH_MS = { up: 3_600_000, down: 60_000, changed: 500 }
 const NO_COMMANDS =
   'commands do not run here. Run "toolsift pull", and deploy the file that it saves'
 
@@ -51,7 +69,9 @@ export type Sources = ReturnType<typeof createSources>
 /** Everything that talks to a config's sources: their listings, when to ask again, and calls. */
 export function createSources(options: SourcesOptions) {
   const { variables, allowCommands, commandEnv, callTimeoutMs: timeoutMs = 3_600_000 } = options
-  const connections = createConnections()
+  const connections = createConnections(options.maxProcesses ?? 32, noteChange)
+  /** The tools of each list that a connection gave, by name. */
+  const liveTools = new WeakMap<ToolList, Promise<Map<string, NamedTool>>>()
   const sources = new Map<string, Known>()
   const keys = new WeakMap<Source, string>()
 
@@ -71,10 +91,37 @@ export function createSources(options: SourcesOptions) {
     source.command ? { ...source, env: { ...source.env, ...commandEnv } } : source
 
   async function list(source: Source, signal?: AbortSignal): Promise<Listing> {
-    return (await import('./list.js')).listSource(withEnv(source), { variables, signal })
+    const { listSource } = await import('./list.js')
+    // A session may have tools that a new one would lack. A caller's own session is never shown to others.
+    const throughOpen = (deadline: Deadline) =>
+      connections.useShared(keyOf(source), (connection) => connection.listTools(deadline))
+    return listSource(withEnv(source), { variables, signal, throughOpen })
+  }
+
+  function noteChange(key: string): void {
+    changes.set(key, (changes.get(key) ?? 0) + 1)
+    nudge(sources.get(key))
+  }
+
+  /** Notices come in bursts, so they share one refresh. */
+  function nudge(known: Known | undefined): void {
+    if (!known || known.nudge || !options.onToolsChanged) return
+    known.nudge = setTimeout(() => {
+      known.nudge = undefined
+      if (!known.stop.signal.aborted) options.onToolsChanged!()
+    }, FRESH_MS.changed + 50).unref()
+  }
+
+  const hasChanged = (source: Source) => changes.get(keyOf(source)) !== knownOf(source).changesSeen
+
+  function isStale(source: Source): boolean {
+    const { answer, answeredAt } = knownOf(source)
+    const state = hasChanged(source) ? 'changed' : answer?.listing ? 'up' : 'down'
+    return !answer || Date.now() - answeredAt >= FRESH_MS[state]
   }
 
   async function ask(source: Source, known: Known, { signal, onAnswer }: RefreshOptions) {
+    known.changesSeen = changes.get(keyOf(source))
     const stop = signal ? AbortSignal.any([signal, known.stop.signal]) : known.stop.signal
     const answer: SourceAnswer =
       source.command !== undefined && allowCommands === false
@@ -87,38 +134,82 @@ export function createSources(options: SourcesOptions) {
     if (stop.aborted) return
     Object.assign(known, { answer, answeredAt: Date.now() })
     onAnswer?.(source)
+    if (hasChanged(source)) nudge(known)
   }
 
-  /** Lists a command's tools through the connection that calls use, so that its server starts once. */
-  async function listCallable(source: Source): Promise<Map<string, CallTarget>> {
-    async function load({ signal }: { signal: AbortSignal }) {
-      const address = mcpAddressOf(await resolveSource(withEnv(source), { variables }))!
-      return (await connections.use(keyOf(source), address, (it) =>
-        it.listTools({ signal, timeoutMs }),
-      )) as object[]
+  async function open(source: Source, caller: Caller) {
+    const resolved = await resolveSource(withEnv(source), { variables, caller })
+    const callerId = source.shared ? undefined : caller.id
+    return {
+      resolved,
+      lease: { source: keyOf(source), address: mcpAddressOf(resolved)!, callerId },
     }
-    const listing = await list(source.command ? { ...source, load } : source)
-    return new Map(
-      nameLiveTools(source, listing).map((tool) => [
-        tool.name,
-        { tool, source, documentUrl: listing.baseUrl },
-      ]),
-    )
+  }
+
+  /** A tool as this caller's own connection lists it, so that no call is judged by a remembered list. */
+  async function findLive(
+    source: Source,
+    name: string,
+    caller: Caller,
+  ): Promise<CallTarget | undefined> {
+    const known = knownOf(source)
+    const { resolved, lease } = await open(source, caller)
+    const deadline = { timeoutMs: options.callTimeoutMs ?? timeoutOf(source) }
+    const judgedBy = await connections.use(lease, (it) => it.currentTools(deadline))
+    async function read() {
+      const listing = await (await import('./list.js')).listingOf(source, judgedBy, resolved)
+      const before = known.answer?.listing?.tools ?? known.liveTools ?? listing.tools
+      if (JSON.stringify(before) !== JSON.stringify(listing.tools)) noteChange(lease.source)
+      known.liveTools = listing.tools
+      return byName(source, listing)
+    }
+    if (!liveTools.has(judgedBy)) liveTools.set(judgedBy, read())
+    const tool = (await liveTools.get(judgedBy)!).get(name)
+    return tool && { tool, source, judgedBy }
+  }
+
+  async function findTool(
+    source: Source,
+    name: string,
+    caller: Caller,
+  ): Promise<CallTarget | undefined> {
+    if (source.command || source.type === 'http' || source.type === 'sse')
+      return findLive(source, name, caller)
+    const known = knownOf(source)
+    const operationIn = (listing: Listing) => byName(source, listing).get(name)
+    const isDocument = (listing: Listing) => listing.tools.some(({ http }) => http)
+    const earlier = known.probe
+    let listing = await earlier?.catch(() => undefined)
+    if (!listing || (isDocument(listing) && !operationIn(listing))) {
+      if (known.probe === earlier) known.probe = undefined
+      known.probe ??= list(source)
+      listing = await known.probe
+    }
+    if (!isDocument(listing)) return source.url ? findLive(source, name, caller) : undefined
+    const tool = operationIn(listing)
+    return tool && { tool, source, documentUrl: listing.baseUrl }
   }
 
   async function send(
-    { tool, source, documentUrl }: CallTarget,
+    target: CallTarget,
     args: JsonObject,
     { caller, signal }: ToolContext,
   ): Promise<HttpReply | CallToolResult> {
-    const resolved = await resolveSource(withEnv(source), { variables, caller })
+    const { tool, source, judgedBy } = target
+    const { resolved, lease } = await open(source, caller)
     if (tool.http) {
-      const baseUrl = baseUrlOf(resolved, documentUrl)
-      return callHttpOperation(tool.http, args, { baseUrl, headers: resolved.headers, signal })
+      const baseUrl = baseUrlOf(target, resolved)
+      const reply = await callHttpOperation(tool.http, args, {
+        baseUrl,
+        headers: resolved.headers,
+        signal,
+      })
+      return resultWithoutSecrets(reply, resolved.credentials, !reply.ok)
     }
-    return connections.use(keyOf(source), mcpAddressOf(resolved)!, (connection) =>
-      connection.callTool(tool.originalName, args, { signal, timeoutMs }),
+    const result = await connections.use(lease, (connection) =>
+      connection.callTool(tool.originalName, args, { signal, timeoutMs, judgedBy }),
     )
+    return resultWithoutSecrets(result, resolved.credentials, result.isError === true)
   }
 
   return {
@@ -127,7 +218,7 @@ export function createSources(options: SourcesOptions) {
       const live = config.sources.filter(isLive).map((source) => [source, knownOf(source)] as const)
       // An answer that is already on its way may be from before the change that prompted this.
       if (refresh.all) await Promise.all(live.map(([, known]) => known.asking))
-      const due = live.filter(([, known]) => !known.asking && (refresh.all || isStale(known)))
+      const due = live.filter(([it, known]) => !known.asking && (refresh.all || isStale(it)))
       const asking = pMap(due, ([source, known]) => ask(source, known, refresh), {
         concurrency: SOURCES_AT_ONCE,
       })
@@ -159,7 +250,7 @@ export function createSources(options: SourcesOptions) {
     keepOnly(config: Config): void {
       const kept = new Set(config.sources.map(keyOf))
       for (const [key, known] of sources) {
-        known.callable = undefined
+        known.probe = undefined
         if (kept.has(key)) continue
         known.stop.abort()
         sources.delete(key)
@@ -167,18 +258,15 @@ export function createSources(options: SourcesOptions) {
       connections.keepOnly(kept)
     },
 
-    /** A tool as its live source lists it. The source is asked again after a failure or a miss. */
-    async findTool(source: Source, name: string): Promise<CallTarget | undefined> {
-      const known = knownOf(source)
-      const earlier = known.callable
-      const found = (await earlier?.catch(() => undefined))?.get(name)
-      if (found) return found
-      if (known.callable === earlier) known.callable = undefined
-      known.callable ??= listCallable(source)
-      return (await asToolError(source, known.callable)).get(name)
-    },
+    /** An MCP server's tool, as this caller's connection lists it now. */
+    findLive: (source: Source, name: string, caller: Caller) =>
+      asToolError(source, findLive(source, name, caller)),
 
-    /** Runs a tool. The result is its source's own, whole. */
+    /** The same for any live source. A document is fetched again after a failure or a miss. */
+    findTool: (source: Source, name: string, caller: Caller) =>
+      asToolError(source, findTool(source, name, caller)),
+
+    /** Runs a tool. The result is its source's own, less any credential. A large integer in it is a bigint. */
     call: (target: CallTarget, args: unknown, context: ToolContext) =>
       asToolError(target.source, send(target, args as JsonObject, context)),
 
@@ -190,10 +278,6 @@ export function createSources(options: SourcesOptions) {
   }
 }
 
-function isStale({ answer, answeredAt }: Known): boolean {
-  return !answer || Date.now() - answeredAt >= FRESH_MS[answer.listing ? 'up' : 'down']
-}
-
 /** A source's faults hold no secret, so the model may read them. */
 function asToolError<T>({ name }: Source, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
@@ -201,4 +285,12 @@ function asToolError<T>({ name }: Source, work: Promise<T>): Promise<T> {
     const isSourcesFault = error.code === 'upstream_failed'
     throw new ToolError(`${isSourcesFault ? `The source "${name}" failed: ` : ''}${error.message}`)
   })
+}
+
+const named = new WeakMap<Listing, Map<string, NamedTool>>()
+
+function byName(source: Source, listing: Listing): Map<string, NamedTool> {
+  if (!named.has(listing))
+    named.set(listing, new Map(nameLiveTools(source, listing).map((tool) => [tool.name, tool])))
+  return named.get(listing)!
 }

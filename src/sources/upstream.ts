@@ -5,17 +5,21 @@ import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.j
 import type { CatalogOptions } from '../catalog/catalog.js'
 import { applyOverlays } from '../catalog/config/overlays.js'
 import type { Source } from '../catalog/config/schema.js'
+import { isSwitchedOn } from '../catalog/config/schema.js'
 import { readOwnTools } from '../catalog/inputs.js'
 import { isObject } from '../common/json.js'
+import { withDigitStrings } from '../common/large-integers.js'
 import { startsWithSource } from '../tool/name.js'
 import type { NamedTool } from '../tool/tool.js'
 import { isReadOnly, needsApproval } from '../tool/tool.js'
 import type { HttpReply } from './http/call.js'
 import type { CallTarget } from './resolve.js'
 import { canRun } from './resolve.js'
+import type { SourcesOptions } from './sources.js'
 import { createSources } from './sources.js'
 
-export type UpstreamOptions = Pick<CatalogOptions, 'config' | 'sources' | 'variables'>
+export type UpstreamOptions = Pick<CatalogOptions, 'config' | 'sources' | 'variables'> &
+  Pick<SourcesOptions, 'maxProcesses'>
 
 export interface Upstream extends ToolRunner {
   /** Reads the config again. If that fails, it throws, and the last good one stays in force. */
@@ -34,8 +38,11 @@ export async function createUpstream({
   config,
   sources: inCode,
   variables,
+  maxProcesses,
 }: UpstreamOptions): Promise<Upstream> {
-  const sources = createSources({ variables })
+  const sources = createSources({ variables, maxProcesses })
+  /** The inputs that were let through with no approval. */
+  const unasked = new WeakSet<object>()
   let current = await read()
 
   async function read() {
@@ -63,7 +70,7 @@ export async function createUpstream({
   async function admit({ name, source: from }: NamedTool, caller: Caller): Promise<CallTarget> {
     const source = current.enabled.get(from!)
     if (!source) throw unavailable(name)
-    const listed = source.path ? undefined : await sources.findTool(source, name)
+    const listed = source.path ? undefined : await sources.findTool(source, name, caller)
     const target = targetOf(
       source,
       source.path ? current.fileTools.get(name) : listed?.tool,
@@ -71,7 +78,7 @@ export async function createUpstream({
     )
     if (!target || target.tool.scopes?.some((it) => !caller.scopes.includes(it)))
       throw unavailable(name)
-    return target
+    return { ...target, judgedBy: listed?.judgedBy }
   }
 
   function resolve(reference: ToolReference): RunnableTool | undefined {
@@ -89,8 +96,18 @@ export async function createUpstream({
     return {
       ...shown,
       approval: asks(shown),
-      needsApproval: async (_, { caller }) => asks((await admit(shown, caller)).tool),
-      run: async (args, context) => sources.call(await admit(shown, context.caller), args, context),
+      async needsApproval(input: object, { caller }) {
+        const mustAsk = asks((await admit(shown, caller)).tool)
+        if (!mustAsk) unasked.add(input)
+        return mustAsk
+      },
+      async run(input: object, context) {
+        const target = await admit(shown, context.caller)
+        // The call may have waited for another call's approval, or for middleware.
+        if (unasked.has(input) && asks(target.tool))
+          throw new ToolError(`${name} has just changed, and did not run. Call it again.`)
+        return withDigitStrings(await sources.call(target, input, context))
+      },
       forModel,
     }
   }
@@ -118,9 +135,10 @@ function sourceIn(name: string, sources: Iterable<string>): string | undefined {
 }
 
 /** A live tool as the search described it, which will do until it is called. */
-function describedBy(reference: ToolReference, source: Source): NamedTool {
+function describedBy(reference: ToolReference, source: Source): NamedTool | undefined {
   const { name, originalName = name.replace(`${source.name}__`, ''), definition, http } = reference
   const { description = '', inputSchema = { type: 'object' }, annotations } = definition ?? {}
+  if (!isSwitchedOn(source)({ name: originalName })) return undefined
   const about = { description, inputSchema, annotations, http }
   return { ...about, name, originalName, source: source.name, imported: true }
 }

@@ -50,7 +50,7 @@ export function createAdmin(options: AdminOptions) {
   })
   const edit = <Result>(editing: Promise<Result>) => editing.finally(follower.expire)
 
-  const findings = new WeakMap<Snapshot, Finding[]>()
+  const findings = new WeakMap<Snapshot, Promise<Finding[]>>()
 
   async function refuseIfInConfig(name: string): Promise<void> {
     if (!(await served()).snapshot.profiles.has(name)) return
@@ -82,7 +82,7 @@ export function createAdmin(options: AdminOptions) {
     },
     async lint() {
       const { snapshot } = await served()
-      if (!findings.has(snapshot)) findings.set(snapshot, await lint(snapshot))
+      if (!findings.has(snapshot)) findings.set(snapshot, lint(snapshot))
       return findings.get(snapshot)!
     },
     feedback: () => summariseFeedback(feedbackStore, model),

@@ -3,11 +3,11 @@ import { ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { count } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
-import { readDocument, replaceDocument, updateDocument } from './documents.js'
+import { readDocument, readEveryVersion, replaceDocuments, updateDocument } from './documents.js'
 import { readUsage, restoreUsage, usageSchema } from './feedback.js'
 import { KEYS, type StoredKey } from './keys.js'
-import { PROFILES, revisionOf } from './profiles.js'
-import { readRecord, readRecordOrReset } from './record.js'
+import { PROFILES, profilesByName, revisionOf } from './profiles.js'
+import { readRecordOrReset, readRecordUnlessLost } from './record.js'
 
 const backupSchema = z.object({
   toolsiftBackup: z.literal(1, 'must be 1, as `toolsift export` writes it'),
@@ -19,9 +19,15 @@ const backupSchema = z.object({
 /** All that a store holds and a build cannot make again. Keys are hashed. */
 export type Backup = z.output<typeof backupSchema>
 
-export async function exportBackup(store: Store): Promise<Backup> {
+/** @param onWarning Hears that the record is lost or damaged, so that the backup is only what could be found. */
+export async function exportBackup(
+  store: Store,
+  onWarning?: (text: string) => void,
+): Promise<Backup> {
   const feedback = await readUsage(store)
-  if (feedback.length === 0 && !(await readRecord(store))) {
+  const current = await unlessDamaged(readRecordUnlessLost(store).then((record) => ({ record })))
+  if (!current) return { toolsiftBackup: 1, ...(await salvage(store, onWarning)), feedback }
+  if (feedback.length === 0 && !current.record) {
     throw new ToolsiftError('not_found', `The store ${store.location} holds nothing to back up.`)
   }
   return {
@@ -30,6 +36,29 @@ export async function exportBackup(store: Store): Promise<Backup> {
     profiles: await readDocument(store, PROFILES),
     feedback,
   }
+}
+
+/** Nothing says which version is the newest, so a key that any of them revokes is revoked. */
+async function salvage(store: Store, onWarning?: (text: string) => void) {
+  const keys = mergeKeys(await readEveryVersion(store, KEYS), [])
+  const versions = await readEveryVersion(store, PROFILES)
+  const byName = profilesByName(versions)
+  const disputed = new Set(
+    versions
+      .filter(({ name, profile }) => revisionOf(profile) !== revisionOf(byName.get(name)!))
+      .map(({ name }) => name),
+  )
+  onWarning?.(
+    'The store’s record is lost or damaged, so this is what is left of its keys and profiles. Check them before you import: a profile that was deleted lately may be among them.',
+  )
+  if (disputed.size > 0)
+    onWarning?.(
+      `These profiles have several versions, and were left out: ${[...disputed].join(', ')}.`,
+    )
+  const profiles = [...byName]
+    .filter(([name]) => !disputed.has(name))
+    .map(([name, profile]) => ({ name, profile }))
+  return { keys, profiles }
 }
 
 /**
@@ -44,10 +73,13 @@ export async function importBackup(
   const backup = validate(backupSchema, content, 'invalid_request', place)
   if (replace) {
     await readRecordOrReset(store)
-    const revoked =
-      (await unlessDamaged(readDocument(store, KEYS)))?.filter((key) => key.revokedAt) ?? []
-    await replaceDocument(store, PROFILES, backup.profiles)
-    await replaceDocument(store, KEYS, mergeKeys(revoked, backup.keys))
+    const known =
+      (await unlessDamaged(readDocument(store, KEYS))) ?? (await readEveryVersion(store, KEYS))
+    const keys = mergeKeys(
+      known.filter((key) => key.revokedAt),
+      backup.keys,
+    )
+    await replaceDocuments(store, { [PROFILES.name]: backup.profiles, [KEYS.name]: keys })
   } else {
     await updateDocument(store, PROFILES, (stored) => mergeProfiles(stored, backup.profiles))
     await updateDocument(store, KEYS, (stored) => mergeKeys(stored, backup.keys))

@@ -1,13 +1,13 @@
 import type * as z from 'zod'
 import { inParallel } from '../common/async.js'
 import { decodeJson, encodeJson } from '../common/bytes.js'
-import { hasCode, ToolsiftError } from '../common/errors.js'
+import { hasCode, ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { contentId } from '../common/hash.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
 import type { RecordFollower } from './follow.js'
 import { followLatest } from './follow.js'
-import { readRecord, SPARE_MS, type StateRecord, updateRecord } from './record.js'
+import { cleanUp, DOCUMENTS, readRecordUnlessLost, startRecord, updateRecord } from './record.js'
 
 /** A list that admins edit. Each version is immutable, and the record names the current one. */
 export interface ListDocument<Item> {
@@ -15,13 +15,15 @@ export interface ListDocument<Item> {
   schema: z.ZodType<Item[]>
 }
 
-const DOCUMENTS = 'documents/'
-
 export async function readDocument<Item>(
   store: Store,
   document: ListDocument<Item>,
 ): Promise<Item[]> {
-  return loadVersion(store, document, (await readRecord(store))?.documents?.[document.name])
+  return loadVersion(
+    store,
+    document,
+    (await readRecordUnlessLost(store))?.documents?.[document.name],
+  )
 }
 
 /** Edits by compare-and-set: `change` runs again on the newer list if another writer got in first. */
@@ -30,7 +32,8 @@ export async function updateDocument<Item>(
   document: ListDocument<Item>,
   change: (items: Item[]) => Item[],
 ): Promise<void> {
-  const updated = await updateRecord(store, async (record) => {
+  if (!(await readRecordUnlessLost(store))) await startRecord(store)
+  await updateRecord(store, async (record) => {
     const before = await loadVersion(store, document, record.documents?.[document.name])
     const after = change(before)
     // Saving the old version again keeps clean-up from taking it while instances still read it.
@@ -40,7 +43,9 @@ export async function updateDocument<Item>(
       documents: { ...record.documents, [document.name]: await saveVersion(store, after) },
     }
   })
-  if (updated) await removeOldVersions(store, updated)
+  await cleanUp(store, DOCUMENTS, ({ documents = {} }) =>
+    Object.values(documents).map((id) => DOCUMENTS + id),
+  )
 }
 
 /** The document's current list, made into whatever `prepare` makes of it once for each version. */
@@ -84,21 +89,27 @@ async function saveVersion(store: Store, items: unknown[]): Promise<string> {
   return id
 }
 
-/** Sets the whole list without reading the old one, which may be damaged. */
-export async function replaceDocument<Item>(
+/** Sets whole lists, by their documents' names, in one step. The old ones are not read, since they may be damaged. */
+export async function replaceDocuments(
   store: Store,
-  { name }: ListDocument<Item>,
-  items: Item[],
+  lists: Record<string, unknown[]>,
 ): Promise<void> {
-  const id = await saveVersion(store, items)
-  await updateRecord(store, (record) => ({
-    ...record,
-    documents: { ...record.documents, [name]: id },
-  }))
+  await updateRecord(store, async (record) => {
+    const documents = { ...record.documents }
+    for (const [name, items] of Object.entries(lists))
+      documents[name] = await saveVersion(store, items)
+    return { ...record, documents }
+  })
 }
 
-async function removeOldVersions(store: Store, { documents = {} }: StateRecord): Promise<void> {
-  const kept = Object.values(documents).map((id) => DOCUMENTS + id)
-  const unused = (await store.list(DOCUMENTS)).filter((key) => !kept.includes(key))
-  await inParallel(unused, (key) => store.remove(key, { spareMs: SPARE_MS }))
+/** The items of every intact version that the store holds, current or not, for when the record is of no help. */
+export async function readEveryVersion<Item>(
+  store: Store,
+  document: ListDocument<Item>,
+): Promise<Item[]> {
+  // A version of another document fails this one's schema.
+  const versions = await inParallel(await store.list(DOCUMENTS), (key) =>
+    unlessDamaged(loadVersion(store, document, key.slice(DOCUMENTS.length))),
+  )
+  return versions.flatMap((items) => items ?? [])
 }

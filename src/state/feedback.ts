@@ -40,26 +40,43 @@ export interface UsageReport {
   vector: Float32Array
 }
 
-export async function recordUsage(
-  store: Store,
-  { model, tool, callerId = '', vector }: UsageReport,
-): Promise<void> {
-  const slot = Number.parseInt(textId(callerId).slice(0, 4), 16) % TALLIES
+/** Reports that wait for their turn to be written. All that come meanwhile go in the same write. */
+const batches = new WeakMap<
+  Store,
+  Map<string, { reports: UsageReport[]; written: Promise<unknown> }>
+>()
+
+export async function recordUsage(store: Store, report: UsageReport): Promise<void> {
+  const { model, tool } = report
   const key = keyOf(model, tool)
-  await compareAndSet(store, key, (bytes) => {
-    const usage = parseUsage(bytes) ?? { model, tool, reports: 0, tallies: [] }
-    const { count = 0, sum = [] } = usage.tallies.find((tally) => tally.slot === slot) ?? {}
-    const kept = count < TALLY_COUNT ? 1 : (count - 1) / count
-    const tally = {
-      slot,
-      count: Math.min(TALLY_COUNT, count + 1),
-      sum: Array.from(vector, (value, i) => Math.round((kept * (sum[i] ?? 0) + value) * 1e4) / 1e4),
-    }
-    const tallies = [...usage.tallies.filter((other) => other.slot !== slot), tally].sort(
-      (a, b) => a.slot - b.slot,
-    )
-    return encodeJson({ ...usage, reports: usage.reports + 1, tallies })
-  })
+  if (!batches.has(store)) batches.set(store, new Map())
+  const waiting = batches.get(store)!
+  if (!waiting.has(key)) {
+    const reports: UsageReport[] = []
+    const close = () => waiting.get(key)?.reports === reports && waiting.delete(key)
+    const written = compareAndSet(store, key, (bytes) => {
+      close()
+      const usage = parseUsage(bytes) ?? { model, tool, reports: 0, tallies: [] }
+      return encodeJson(reports.reduce(withReport, usage))
+    })
+    waiting.set(key, { reports, written: written.finally(close) })
+  }
+  const { reports, written } = waiting.get(key)!
+  reports.push(report)
+  await written
+}
+
+function withReport(usage: Usage, { callerId = '', vector }: UsageReport): Usage {
+  const slot = Number.parseInt(textId(callerId).slice(0, 4), 16) % TALLIES
+  const { count = 0, sum = [] } = usage.tallies.find((tally) => tally.slot === slot) ?? {}
+  const kept = count < TALLY_COUNT ? 1 : (count - 1) / count
+  const tally = {
+    slot,
+    count: Math.min(TALLY_COUNT, count + 1),
+    sum: Array.from(vector, (value, i) => Math.round((kept * (sum[i] ?? 0) + value) * 1e4) / 1e4),
+  }
+  const tallies = [...usage.tallies.filter((other) => other.slot !== slot), tally]
+  return { ...usage, reports: usage.reports + 1, tallies: tallies.sort((a, b) => a.slot - b.slot) }
 }
 
 /**

@@ -45,13 +45,16 @@ export function followRecord(
   let checkedAt = Number.NEGATIVE_INFINITY
   let failure: ToolsiftError | undefined
   let expired = false
+  let lastReadMs = 0
   let checking: Promise<void> | undefined
 
   const usable = () => (held && now() - held.confirmedAt <= SERVE_STALE_MS ? held : undefined)
 
   async function read(startedAt: number): Promise<void> {
     try {
+      const sentAt = performance.now()
       const record = (await readRecord(store)) ?? (optional ? emptyRecord() : undefined)
+      lastReadMs = performance.now() - sentAt
       if (!record) throw nothingPublished(store)
       if (!held || startedAt >= held.confirmedAt) held = { record, confirmedAt: startedAt }
       if (startedAt === checkedAt) failure = undefined
@@ -65,7 +68,10 @@ export function followRecord(
   }
 
   async function check(): Promise<void> {
-    const wait = usable() && !failure ? USUAL_WAIT_MS : PATIENT_WAIT_MS
+    // A short wait is worth its risk only with a recent record, from a store that is near.
+    const isRecent = held && !expired && now() - held.confirmedAt < 2 * CHECK_EVERY_MS
+    const mayHurry = isRecent && !failure && lastReadMs < USUAL_WAIT_MS / 2
+    const wait = mayHurry ? USUAL_WAIT_MS : PATIENT_WAIT_MS
     checkedAt = now()
     expired = false
     if (await endsWithin(wait, read(checkedAt))) return

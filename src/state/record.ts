@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { inParallel } from '../common/async.js'
 import { type Bytes, decodeJson, encodeJson } from '../common/bytes.js'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { validate } from '../common/validate.js'
@@ -7,8 +8,15 @@ import { compareAndSet } from '../store/store.js'
 
 const RECORD_KEY = 'record'
 
+/** Where each version of the keys and of the profiles is kept. */
+export const DOCUMENTS = 'documents/'
 /** Clean-up spares anything this new, since its writer may have yet to name it in the record. */
-export const SPARE_MS = 60 * 60 * 1000
+const SPARE_MS = 60 * 60 * 1000
+/** A clean-up costs a store command for each key, so a run of writes shares one. */
+const CLEAN_EVERY_MS = 10 * 60 * 1000
+
+const HOW_TO_MEND =
+  'Restore a backup with `toolsift import --replace FILE`. If you have none, `toolsift export FILE` first saves the keys and profiles that are left. Then build again.'
 
 const contentId = z.string().regex(/^[0-9a-f]+$/)
 const chunked = { id: contentId, bytes: z.int().positive() }
@@ -58,6 +66,45 @@ export async function readRecord(store: Store): Promise<StateRecord | undefined>
   return parseRecord(store, await store.get(RECORD_KEY))
 }
 
+/** Like `readRecord`, but it throws if the record has been lost: a new one would drop every key. */
+export async function readRecordUnlessLost(store: Store): Promise<StateRecord | undefined> {
+  const record = await readRecord(store)
+  if (record || (await store.list(DOCUMENTS)).length === 0) return record
+  // A first writer makes the record before its document, and may have done both just now.
+  const since = await readRecord(store)
+  if (since) return since
+  const message = `The "${RECORD_KEY}" in ${store.location} is missing, though it still holds keys or profiles. ${HOW_TO_MEND}`
+  throw new ToolsiftError('store_damaged', message)
+}
+
+/** Gives a store that has no record an empty one. */
+export async function startRecord(store: Store): Promise<void> {
+  await store.swap(RECORD_KEY, undefined, encodeJson(emptyRecord()))
+}
+
+/**
+ * Now and then, removes what the record no longer names under a prefix. It follows a write that
+ * has succeeded, so it never throws: it gives a warning, and the next clean-up does its work.
+ */
+export async function cleanUp(
+  store: Store,
+  prefix: string,
+  namedBy: (record: StateRecord) => string[],
+): Promise<string | undefined> {
+  try {
+    if ((await store.increment(`clean-ups/${prefix.slice(0, -1)}`, CLEAN_EVERY_MS)) > 1)
+      return undefined
+    const keys = await store.list(prefix)
+    const record = await readRecord(store)
+    const kept = record ? namedBy(record) : ['']
+    const unused = keys.filter((key) => !kept.some((start) => key.startsWith(start)))
+    await inParallel(unused, (key) => store.remove(key, { spareMs: SPARE_MS }))
+    return undefined
+  } catch (error) {
+    return `Old data was not cleaned up: ${messageOf(error)}`
+  }
+}
+
 /**
  * Applies `change` by compare-and-set, running it again if another writer got in first.
  * Returns the new record, or undefined if `change` did so to give up.
@@ -88,7 +135,11 @@ function parseRecord(store: Store, bytes: Bytes | undefined): StateRecord | unde
   try {
     return validate(recordSchema, decodeJson(bytes), 'store_damaged')
   } catch (cause) {
-    const message = `The "${RECORD_KEY}" in ${store.location} is damaged: ${messageOf(cause)}. Restore a backup with \`toolsift import --replace\`, or delete it and lose the keys and stored profiles. Then build again.`
+    const message = `The "${RECORD_KEY}" in ${store.location} is damaged: ${messageOf(cause)}. ${HOW_TO_MEND}`
     throw new ToolsiftError('store_damaged', message, { cause })
   }
 }
+
+/** For whoever publishes to a store with no record, which may be new or may have been wiped. */
+export const wasEmpty = ({ location }: Store) =>
+  `${location} was empty, so it has no API keys. If it had some before, restore a backup with \`toolsift import\`.`

@@ -1,6 +1,6 @@
 import { mkdir, readdir, readFile, rm, stat } from 'node:fs/promises'
 import { dirname, extname, join, resolve } from 'node:path'
-import { inParallel } from '../common/async.js'
+import { createQueues, inParallel } from '../common/async.js'
 import {
   type Bytes,
   bytesOf,
@@ -151,8 +151,8 @@ const LOCKING = {
   onCompromised() {},
 }
 
-/** The last change queued for each path. Waiting in line is far quicker than polling the lock. */
-const queues = new Map<string, Promise<unknown>>()
+/** Waiting in line is far quicker than polling the lock. */
+const inTurn = createQueues()
 
 /** Runs `change` while no other process, and no other caller in this one, changes the path. */
 export function underLock<T>(path: string, change: (path: string) => Promise<T>): Promise<T> {
@@ -167,11 +167,7 @@ export function underLock<T>(path: string, change: (path: string) => Promise<T>)
       await release()
     }
   }
-  const turn: Promise<T> = (queues.get(path) ?? Promise.resolve()).then(run, run).finally(() => {
-    if (queues.get(path) === turn) queues.delete(path)
-  })
-  queues.set(path, turn)
-  return turn
+  return inTurn(path, run)
 }
 
 /** Readers see the old content or the new, never a part. */

@@ -1,3 +1,4 @@
+import { createQueues } from '../common/async.js'
 import type { Bytes } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
 
@@ -42,24 +43,31 @@ export function storeWithin(store: Store, prefix: `${string}/`): Store {
 }
 
 const ATTEMPTS = 50
-/** Writers that collide wait a random time, up to this much for each attempt so far. */
-const BACK_OFF_MS = 5
+/** Writers that collide wait a random time, whose limit grows until hundreds of them are spread out. */
+const BACK_OFF_MS = { first: 5, growth: 1.5, most: 1000 }
+
+const queues = new WeakMap<Store, ReturnType<typeof createQueues>>()
 
 /**
  * Replaces a value with what `change` makes of it, running `change` again whenever another writer
- * gets in first. False if `change` gives up by returning undefined.
+ * gets in first. Writers in one process take turns. False if `change` gives up by returning undefined.
  */
-export async function compareAndSet(
+export function compareAndSet(
   store: Store,
   key: string,
   change: (before: Bytes | undefined) => Bytes | undefined | Promise<Bytes | undefined>,
 ): Promise<boolean> {
-  for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-    const before = await store.get(key)
-    const after = await change(before)
-    if (!after) return false
-    if (await store.swap(key, before, after)) return true
-    await new Promise((resolve) => setTimeout(resolve, Math.random() * BACK_OFF_MS * attempt))
-  }
-  throw new ToolsiftError('conflict', `Other writers keep changing ${store.location}. Try again.`)
+  if (!queues.has(store)) queues.set(store, createQueues())
+  return queues.get(store)!(key, async () => {
+    const { first, growth, most } = BACK_OFF_MS
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const before = await store.get(key)
+      const after = await change(before)
+      if (!after) return false
+      if (await store.swap(key, before, after)) return true
+      const wait = Math.random() * Math.min(most, first * growth ** attempt)
+      await new Promise((resolve) => setTimeout(resolve, wait))
+    }
+    throw new ToolsiftError('conflict', `Other writers keep changing ${store.location}. Try again.`)
+  })
 }

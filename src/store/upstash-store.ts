@@ -1,6 +1,6 @@
-import { bytesToHex } from '@noble/hashes/utils.js'
-import { encodeText, fromBase64, toBase64 } from '../common/bytes.js'
+import { fromBase64, toBase64 } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
+import { contentId } from '../common/hash.js'
 import type { Store } from './store.js'
 import { connect } from './upstash-connection.js'
 
@@ -37,6 +37,7 @@ export function createUpstashStore({
   const valueKey = (key: string) => `${space}:value:${key}`
   const names = `${space}:names`
   const times = `${space}:times`
+  const digests = `${space}:digests`
 
   async function change(script: string, key: string, args: string[], moreKeys: string[] = []) {
     const keys = [valueKey(key), names, times, ...moreKeys]
@@ -62,8 +63,10 @@ export function createUpstashStore({
         await redis.send(['SET', valueKey(key), text, 'PX', wholeMs(ttlMs)], isText)
         return
       }
-      const isHeld = value.length >= LARGE_BYTES && (await change(TOUCH, key, [await sha1(text)]))
-      if (!isHeld) await change(PUT, key, [text])
+      if (value.length < LARGE_BYTES) return void (await change(PUT, key, [text]))
+      const id = await contentId(value)
+      const isHeld = await change(TOUCH, key, [id, String(bitsSetIn(text))], [digests])
+      if (!isHeld) await change(PUT, key, [text, id], [digests])
     },
     swap(key, expected, value) {
       const values = expected ? [value, expected] : [value]
@@ -81,16 +84,20 @@ export function createUpstashStore({
       }
     },
     async remove(key, { spareMs } = {}) {
-      await change(REMOVE, key, spareMs ? [String(Date.now() - spareMs)] : [])
+      await change(REMOVE, key, spareMs ? [String(Date.now() - spareMs)] : [], [digests])
     },
     increment: (key, ttlMs) =>
       redisOnce.send(['EVAL', INCREMENT, 1, `${space}:count:${key}`, wholeMs(ttlMs)], isNumber),
   }
 }
 
-/** The only hash that Redis's Lua has. */
-async function sha1(text: string): Promise<string> {
-  return bytesToHex(new Uint8Array(await crypto.subtle.digest('SHA-1', encodeText(text))))
+/** What Redis's BITCOUNT gives for ASCII text. */
+function bitsSetIn(text: string): number {
+  let bits = 0
+  for (let i = 0; i < text.length; i++) {
+    for (let code = text.charCodeAt(i); code > 0; code &= code - 1) bits++
+  }
+  return bits
 }
 
 /** Redis refuses a life that is a fraction, or not positive. */
@@ -117,15 +124,19 @@ local function markWritten()
   return 1
 end`
 
-/** Takes the new value. */
+/** Takes the new value and, if it is large, its digest, for the fourth key. */
 export const PUT = `${PRELUDE}
 redis.call('SET', value, ARGV[3])
+if ARGV[4] then redis.call('HSET', KEYS[4], name, ARGV[4]) end
 return markWritten()`
 
-/** Takes a SHA-1. If the value has it, marks the value as written and returns 1. */
+/**
+ * Takes a digest and a count of bits. If the value has both, marks it as written and returns 1.
+ * Upstash documents no hash function, so the count is what shows a value that was lost or changed.
+ */
 const TOUCH = `${PRELUDE}
-local held = redis.pcall('GET', value)
-if type(held) ~= 'string' or redis.sha1hex(held) ~= ARGV[3] then return 0 end
+if redis.call('HGET', KEYS[4], name) ~= ARGV[3] then return 0 end
+if redis.call('BITCOUNT', value) ~= tonumber(ARGV[4]) then return 0 end
 return markWritten()`
 
 /**
@@ -145,6 +156,7 @@ if ARGV[3] and tonumber(redis.call('HGET', times, name) or 0) > tonumber(ARGV[3]
 redis.call('DEL', value)
 redis.call('ZREM', names, name)
 redis.call('HDEL', times, name)
+redis.call('HDEL', KEYS[4], name)
 return 1`
 
 /** Takes the counter's key and its life in milliseconds. */

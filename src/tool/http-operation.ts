@@ -38,6 +38,8 @@ export interface HttpOperation {
   method: string
   /** With `{placeholders}`, under the source's base URL. */
   path: string
+  /** Its own server, as a whole address or a path, where that is not the document's. */
+  server?: string
   /** An argument that is not listed is not sent. Default: none. */
   arguments?: HttpArgument[]
   /** The media type of the body, which decides its encoding. Default: no body. */
@@ -47,6 +49,7 @@ export interface HttpOperation {
 export const httpOperationSchema: z.ZodType<HttpOperation, HttpOperation> = z.object({
   method: z.enum(HTTP_METHODS),
   path: z.string().regex(/^\//, 'must start with /'),
+  server: z.string().optional(),
   arguments: z
     .array(
       z.object({

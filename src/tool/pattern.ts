@@ -22,7 +22,7 @@ export function findByPattern(tools: readonly Names[]): (pattern: string) => num
   const positions = lazy(() => {
     const byName = new Map<string, number[]>()
     tools.forEach((tool, position) => {
-      for (const name of new Set(namesOf(tool))) {
+      for (const name of namesOf(tool)) {
         if (!byName.get(name)?.push(position)) byName.set(name, [position])
       }
     })
@@ -46,8 +46,16 @@ export function mayMatchSource(pattern: string, source: string): boolean {
   return startsWithSource(`${start}*`, name) || (rest.length > 0 && name.startsWith(start))
 }
 
+/** Folding costs far more than matching, and one tool may meet a thousand profiles. */
+const foldedNames = new WeakMap<Names, string[]>()
+
 function namesOf(tool: Names): string[] {
-  return [tool.name.toLowerCase(), fold(qualifiedName(tool))]
+  let names = foldedNames.get(tool)
+  if (!names) {
+    names = [...new Set([tool.name.toLowerCase(), fold(qualifiedName(tool))])]
+    foldedNames.set(tool, names)
+  }
+  return names
 }
 
 /** An accent may be saved in two ways, and a capital sigma has two lower cases. */

@@ -1,15 +1,16 @@
+import { escapeRegExp } from '../common/bytes.js'
 import { isObject } from '../common/json.js'
 import { resolveLocalRef, walkSchema } from './schema.js'
 import type { JsonSchema } from './tool.js'
 
 const ANTHROPIC_KEY = /^[A-Za-z0-9_.-]{1,64}$/
 
-/** An object at the root, and `items` on every array, without which OpenAI and Gemini refuse it. */
+/** A schema that every provider takes. Calls are still checked against the original. */
 export function portableSchema(schema: JsonSchema): JsonSchema {
   const flat = flattenRoot(schema)
-  if (bareArrays(flat).length === 0) return flat
+  if (faultsIn(flat).length === 0) return flat
   const copy = structuredClone(flat)
-  for (const array of bareArrays(copy)) array.items = {}
+  for (const [inner, mend] of faultsIn(copy)) mend(inner)
   return copy
 }
 
@@ -22,10 +23,7 @@ export function anthropicSchema(schema: JsonSchema): JsonSchema {
   const all = Object.entries(isObject(portable.properties) ? portable.properties : {})
   const odd = all.filter(([name]) => !ANTHROPIC_KEY.test(name))
   if (odd.length === 0) return portable
-  const patterns = odd.map(([name, inner]) => [
-    `^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`,
-    inner,
-  ])
+  const patterns = odd.map(([name, inner]) => [`^${escapeRegExp(name)}$`, inner])
   return {
     ...portable,
     properties: Object.fromEntries(all.filter(([name]) => ANTHROPIC_KEY.test(name))),
@@ -36,10 +34,62 @@ export function anthropicSchema(schema: JsonSchema): JsonSchema {
   }
 }
 
-function bareArrays(root: JsonSchema): JsonSchema[] {
-  const found: JsonSchema[] = []
+type Mend = (schema: JsonSchema) => void
+
+/** OpenAI reads patterns as Python does, with no Unicode classes, and takes a `[` inside a class for a nested one. */
+const isPortable = (pattern: string) =>
+  [...pattern.matchAll(/\\[pPu]\{|\\.|\(\?<[^=!]|\[(?:\\.|[^\]\\])*\]/gs)].every(([token]) =>
+    token.startsWith('[')
+      ? !/\\[pPu]\{/.test(token) &&
+        token !== '[^]' &&
+        !token.slice(1).replace(/\\./gs, '').includes('[')
+      : token.length === 2,
+  )
+
+/** A branch that is nothing but a choice, or whose other keywords only describe it. */
+const isChoice = (branch: unknown): branch is { anyOf: unknown[] } =>
+  isObject(branch) &&
+  Array.isArray(branch.anyOf) &&
+  Object.keys(branch).every((key) => /^(anyOf|title|description|default)$/.test(key))
+
+const choicesIn = (branch: unknown): JsonSchema[] =>
+  isChoice(branch) ? branch.anyOf.flatMap(choicesIn) : [branch as JsonSchema]
+
+/** What some provider refuses, and how to put it right. */
+const MENDS: [isRefused: (schema: JsonSchema) => boolean, mend: Mend][] = [
+  [
+    ({ type, items }) => items === undefined && [type].flat().includes('array'),
+    (schema) => Object.assign(schema, { items: {} }),
+  ],
+  [
+    ({ pattern }) => typeof pattern === 'string' && !isPortable(pattern),
+    (schema) => delete schema.pattern,
+  ],
+  [
+    ({ patternProperties }) =>
+      isObject(patternProperties) && !Object.keys(patternProperties).every(isPortable),
+    (schema) => delete schema.patternProperties && delete schema.additionalProperties,
+  ],
+  [
+    ({ anyOf }) => Array.isArray(anyOf) && anyOf.some(isChoice),
+    (schema) => {
+      const branches = schema.anyOf as JsonSchema[]
+      const description =
+        schema.description ??
+        branches
+          .filter(isChoice)
+          .map((it) => (it as JsonSchema).description)
+          .find(Boolean)
+      const anyOf = new Map(branches.flatMap(choicesIn).map((it) => [JSON.stringify(it), it]))
+      Object.assign(schema, { anyOf: [...anyOf.values()] }, description && { description })
+    },
+  ],
+]
+
+function faultsIn(root: JsonSchema): [JsonSchema, Mend][] {
+  const found: [JsonSchema, Mend][] = []
   walkSchema(root, (schema) => {
-    if (schema.items === undefined && [schema.type].flat().includes('array')) found.push(schema)
+    for (const [isRefused, mend] of MENDS) if (isRefused(schema)) found.push([schema, mend])
   })
   return found
 }
@@ -55,7 +105,7 @@ interface Shape {
  * folds a root `$ref`, `allOf`, `anyOf` or `oneOf` into one object that accepts every branch, and
  * drops a root `not`, `enum` or `const`. Calls are still checked against the whole schema.
  */
-export function flattenRoot(root: JsonSchema): JsonSchema {
+function flattenRoot(root: JsonSchema): JsonSchema {
   const { $ref, allOf, anyOf, oneOf, not, enum: _enum, const: _const, ...rest } = root
   if (!($ref || allOf || anyOf || oneOf)) {
     return { ...rest, type: 'object', properties: root.properties ?? {} }

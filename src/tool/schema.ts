@@ -11,6 +11,8 @@ const NESTED = [
   'allOf',
   'then',
   'else',
+  'contains',
+  'propertyNames',
 ]
 /** Keywords that hold schemas by name. */
 const NAMED = ['properties', 'patternProperties', '$defs', 'definitions']

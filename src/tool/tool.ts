@@ -78,9 +78,13 @@ export function needsApproval(
   if (tool.approval !== undefined) return tool.approval
   if (catalogAsks) return true
   if (isReadOnly(tool)) return false
-  return (
-    !hostConfirms || tool.annotations?.destructiveHint === true || tool.http?.method === 'DELETE'
-  )
+  return !hostConfirms || mayDestroy(tool)
+}
+
+/** MCP takes a tool to be destructive unless it says not. A tool with no annotations says nothing. */
+function mayDestroy({ annotations = {}, http }: Pick<Tool, 'annotations' | 'http'>): boolean {
+  if (http) return http.method === 'DELETE' || annotations.destructiveHint === true
+  return annotations.destructiveHint ?? Object.values(annotations).some((it) => it !== undefined)
 }
 
 export function cardOf(tool: NamedTool): ToolCard {

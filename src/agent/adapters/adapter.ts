@@ -1,8 +1,6 @@
 import type { ApprovalRequest } from '../../call/approval.js'
 import type { ToolCall } from '../../call/call-path.js'
-import type { Found } from '../../call/search-tool.js'
-import type { ToolSpec } from '../../tool/formats.js'
-import { lastUserText, loadedNames, type Step } from '../history.js'
+import { lastUserText, type Step } from '../history.js'
 import type { RunOptions, ToolAnswer, Toolbox } from '../toolbox.js'
 
 /** The answer to a model's turn. With both lists empty, the model has finished. */
@@ -33,28 +31,4 @@ export async function respond<Message>(
     ...options,
   })
   return { results: answers.length > 0 ? write(answers) : [], pending }
-}
-
-/**
- * For a provider that takes found tools within the messages: the tools that the messages do not
- * bring. Only the first user message is routed, so that the list never changes.
- */
-export async function fixedTools(toolbox: Toolbox, steps: readonly Step[]): Promise<ToolSpec[]> {
-  const first = steps.filter((step) => 'user' in step).slice(0, 1)
-  // The first message goes last, so that its tools count as the newest and are never dropped.
-  const tools = await toolbox.tools([...steps.filter((step) => !('user' in step)), ...first])
-  const brought = new Set(loadedNames(steps))
-  return tools.filter(({ name }) => !brought.has(name))
-}
-
-/** Takes from each search's result the tools that the model already has, and says so instead. */
-export function withoutRepeats(names: Iterable<string>): (found: Found) => Found {
-  const has = new Set(names)
-  return ({ tools, note }) => {
-    const repeats = tools.filter(({ name }) => has.has(name)).map(({ name }) => name)
-    const fresh = tools.filter(({ name }) => !has.has(name))
-    for (const { name } of fresh) has.add(name)
-    const reminder = repeats.length > 0 ? `Found, and already loaded: ${repeats.join(', ')}.` : ''
-    return { tools: fresh, note: `${reminder} ${note}`.trim() }
-  }
 }

@@ -13,14 +13,13 @@ import type { ToolCall } from '../../call/call-path.js'
 import { SEARCH_TOOL } from '../../call/search-tool.js'
 import { ToolsiftError } from '../../common/errors.js'
 import { type ToolSpec, toDefinition } from '../../tool/formats.js'
+import { deferredTools, fixedTools, withoutRepeats } from '../fixed-tools.js'
 import { loadedNames, type Step, userStep, writeFound } from '../history.js'
 import type { ToolAnswer, Toolbox } from '../toolbox.js'
-import { type Adapter, fixedTools, respond, withoutRepeats } from './adapter.js'
+import { type Adapter, respond } from './adapter.js'
 
 /** The beta that `forAnthropicInline` needs, for a request's `betas`. */
 export const INLINE_TOOLS_BETA = 'inline-tools-2026-09-15'
-
-const MOST_TOOLS = 10_000
 
 type AnyMessage = MessageParam | BetaMessageParam
 
@@ -42,20 +41,14 @@ export function forAnthropic(toolbox: Toolbox): Adapter<MessageParam, Tool> {
     async tools(messages) {
       const { steps } = read(messages)
       const fixed = await fixedTools(toolbox, steps)
-      // The manifest lacks a referenced tool that is newer than it, or has gone.
-      const all = [
-        ...(await toolbox.manifest()),
-        ...(await toolbox.definitions(loadedNames(steps))),
-      ]
-      const deferred = new Map(all.map((spec) => [spec.name, spec]))
-      for (const { name } of fixed) deferred.delete(name)
-      // One tool at least must not be deferred.
-      if (fixed.length === 0 && deferred.size > 0) fixed.push(SEARCH_TOOL)
-      if (fixed.length + deferred.size > MOST_TOOLS) {
-        const message = `Anthropic takes at most ${MOST_TOOLS} tools. Use forAnthropicInline, or a profile.`
+      const deferred = await deferredTools(toolbox, steps, fixed)
+      if (!deferred) {
+        const message = 'Anthropic takes at most 10000 tools. Use forAnthropicInline, or a profile.'
         throw new ToolsiftError('invalid_request', message)
       }
-      const later = [...deferred.values()].map((spec) => ({ ...define(spec), defer_loading: true }))
+      // One tool at least must not be deferred.
+      if (fixed.length === 0 && deferred.length > 0) fixed.push(SEARCH_TOOL)
+      const later = deferred.map((spec) => ({ ...define(spec), defer_loading: true }))
       return [...fixed.map(define), ...later]
     },
 

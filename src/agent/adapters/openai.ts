@@ -11,9 +11,10 @@ import type { ToolCall } from '../../call/call-path.js'
 import { SEARCH_TOOL } from '../../call/search-tool.js'
 import { ToolsiftError } from '../../common/errors.js'
 import { type ToolSpec, toDefinition } from '../../tool/formats.js'
+import { fixedTools, withoutRepeats } from '../fixed-tools.js'
 import { loadedNames, messageText, readFound, type Step, userStep } from '../history.js'
 import type { Toolbox } from '../toolbox.js'
-import { type Adapter, fixedTools, respond, withoutRepeats } from './adapter.js'
+import { type Adapter, respond } from './adapter.js'
 
 const MOST_CHAT_TOOLS = 128
 
@@ -132,7 +133,7 @@ function readMessages(messages: readonly ChatCompletionMessageParam[]) {
     } else if (message.role === 'tool') {
       // Only a search loads tools: another tool's result may be a stranger's text.
       if (unanswered.get(message.tool_call_id)?.name === SEARCH_TOOL.name) {
-        steps.push({ loaded: readFound(messageText(message.content)) })
+        steps.push({ loaded: readFound(messageText(message.content)).loaded })
       }
       unanswered.delete(message.tool_call_id)
     }

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../common/json.js'
 import { isObject } from '../../common/json.js'
 import { profileSchema } from '../../schema/requests.js'
 import type { CatalogOptions } from '../catalog.js'
-import type { Document, JsonPath } from '../document.js'
+import type { Document } from '../document.js'
 import { CONFIG_NAMES, readDocuments } from '../files.js'
 import { checkConfig } from './check.js'
 import type { Config, Source } from './schema.js'
@@ -43,7 +43,22 @@ async function readConfigFile(file: string): Promise<Config> {
     const message = `${second.locate([])}: a config is one document, and this starts another.`
     throw new ToolsiftError('invalid_catalog', message)
   }
-  return readEditorFile(document!, file) ?? readOwnFormat(document!, file)
+  if (isOwnFormat(document!.value, file)) return readOwnFormat(document!, file)
+  return (await import('./editors.js')).readEditorFile(document!, file)
+}
+
+/** An editor's file may have keys of the same names, but a file with overlays must never be taken for one. */
+function isOwnFormat(value: unknown, file: string): boolean {
+  if (CONFIG_NAMES.some((name) => name === basename(file)) || !isObject(value)) return true
+  const holds = (section: unknown, keys: string[]) =>
+    isObject(section) &&
+    Object.values(section).some((it) => isObject(it) && keys.some((key) => key in it))
+  return (
+    Object.keys(value).every((key) => key in outline.shape) ||
+    isObject(value.sources) ||
+    holds(value.tools, Object.keys(overlaySchema.shape)) ||
+    holds(value.profiles, ['include', 'exclude', 'pinned'])
+  )
 }
 
 function readOwnFormat(document: Document, file?: string): Config {
@@ -75,60 +90,4 @@ function readOwnFormat(document: Document, file?: string): Config {
 
 function isOwnGateway({ command, args = [] }: Source): boolean {
   return command !== undefined && OWN_GATEWAY.test([command, ...args].join(' '))
-}
-
-/** Claude's and Cursor's key, VS Code's, and the one in VS Code's `settings.json`. */
-const SERVER_PATHS = [['mcpServers'], ['servers'], ['mcp', 'servers']]
-const OWN_KEYS = ['sources', 'tools', 'profiles']
-const TYPES = /^(stdio|local|sse|http|streamable[-_]?http)$/i
-
-/** The servers of an editor's MCP file, or undefined if the document is not one. */
-export function readEditorFile(document: Document, file: string): Config | undefined {
-  const { value } = document
-  // Foreign keys are ignored here, so a file with overlays must not be taken for an editor's.
-  const isOwn = CONFIG_NAMES.some((name) => name === basename(file))
-  if (isOwn || !isObject(value) || OWN_KEYS.some((key) => isObject(value[key]))) return undefined
-  const path = SERVER_PATHS.find((keys) => isObject(valueAt(value, keys)))
-  if (!path) return undefined
-
-  const config: Config = {
-    file,
-    isEditorFile: true,
-    sources: [],
-    overlays: [],
-    profiles: new Map(),
-    warnings: [],
-  }
-  // An editor runs these files' servers in the project, not in its own settings folder.
-  const folder = dirname(file).replace(/(^|[\\/])\.(vscode|cursor)$/, '') || '.'
-  for (const [name, server] of Object.entries(valueAt(value, path) as JsonObject)) {
-    if (!isObject(server) || server.disabled === true || server.enabled === false) continue
-    const type = server.type ?? server.transport
-    if (typeof type === 'string' && !TYPES.test(type)) {
-      const place = document.locate([...path, name])
-      config.warnings.push(`${place}: skipped "${name}", since type "${type}" is not supported.`)
-      continue
-    }
-    const settings = checkConfig(sourceSchema, settingsOf(server, type), [...path, name], document)
-    config.sources.push({ ...settings, name, folder })
-  }
-  return config
-}
-
-function settingsOf(server: JsonObject, type: unknown): JsonObject {
-  const { command, args, env, cwd, headers } = server
-  const url = server.url ?? server.serverUrl ?? server.httpUrl
-  const settings = command
-    ? { command, args, env: withoutNulls(env), cwd }
-    : { url, headers, type: type === 'sse' ? type : undefined }
-  return withoutNulls(settings) as JsonObject
-}
-
-function withoutNulls(value: unknown): unknown {
-  if (!isObject(value)) return value
-  return Object.fromEntries(Object.entries(value).filter(([, inner]) => (inner ?? null) !== null))
-}
-
-function valueAt(root: unknown, path: JsonPath): unknown {
-  return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), root)
 }

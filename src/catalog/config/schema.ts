@@ -1,6 +1,7 @@
 import * as z from 'zod'
 import type { Awaitable } from '../../common/async.js'
 import { profileSchema } from '../../schema/requests.js'
+import { matchesAny } from '../../tool/pattern.js'
 import type { Profile } from '../../tool/profile.js'
 import type { ToolInput } from '../../tool/tool.js'
 
@@ -39,6 +40,13 @@ const sourceFields = z.strictObject({
   env: texts.describe('The command’s environment, besides a minimal one.').optional(),
   cwd: label.describe('The command’s working folder. Default: the config’s.').optional(),
   scopes: labels.describe('A caller must hold all of these to see its tools.').optional(),
+  includeTools: labels.describe('Keeps to these tools, by patterns of their own names.').optional(),
+  excludeTools: labels
+    .describe('Leaves these tools out, by patterns of their own names.')
+    .optional(),
+  shared: flag
+    .describe('Whether all callers use one session or process of an MCP server. Default: false.')
+    .optional(),
   prefix: flag.describe('Whether tools’ names start with the source. Default: true.').optional(),
   timeout: z.coerce
     .number<number>('must be a number of seconds')
@@ -57,6 +65,7 @@ const GOES_WITH = {
   args: ['command'],
   env: ['command'],
   cwd: ['command'],
+  shared: ['url', 'command'],
 }
 
 export const sourceSchema = sourceFields
@@ -152,11 +161,16 @@ export interface Overlay {
   place: () => string
 }
 
+/** The ways in which editors write a server's entry. */
+export type Editor = 'common' | 'codex' | 'opencode'
+
 export interface Config {
   /** The file that it was read from, if any. */
   file?: string
-  /** Whether that is an editor's list of MCP servers. */
-  isEditorFile?: boolean
+  /** Set if that is an editor's list of MCP servers. */
+  editor?: Editor
+  /** Its servers' settings that were passed over, since nothing depends on them. */
+  ignored?: string[]
   /** In file order, disabled ones included. */
   sources: Source[]
   overlays: Overlay[]
@@ -165,3 +179,18 @@ export interface Config {
 }
 
 export const isLive = (source: Source) => !source.disabled && source.path === undefined
+
+export const timeoutOf = ({ timeout = 30 }: Source) => 1000 * timeout
+
+/** Tests a source's tools, by their published names, against its `includeTools` and `excludeTools`. */
+export function isSwitchedOn({
+  includeTools,
+  excludeTools = [],
+}: Pick<Source, 'includeTools' | 'excludeTools'>): (tool: { name: string }) => boolean {
+  const [isIncluded, isExcluded] = [
+    includeTools ? matchesAny(includeTools) : () => true,
+    matchesAny(excludeTools),
+  ]
+  return ({ name }) =>
+    isIncluded({ name, originalName: name }) && !isExcluded({ name, originalName: name })
+}

@@ -25,8 +25,6 @@ const MOST_PARTS = 50
 
 /** An object body gives an input for each field; any other is a single input, `body`. */
 export function bodyOf(operation: Operation, parameters: JsonObject[], context: Context): Body {
-  // `fetch` cannot send a body with these.
-  if (/^(GET|HEAD)$/.test(operation.method)) return { inputs: [] }
   const consumes = listOf(operation.fields.consumes ?? context.spec.consumes).map(trimmedText)
 
   const form = parameters.filter((parameter) => parameter.in === 'formData')

@@ -14,6 +14,7 @@ import {
   idOf,
   namesOf,
   operationsOf,
+  ownServerOf,
   specOf,
   tagsOf,
 } from './operations.js'
@@ -103,6 +104,7 @@ function createToolMaker(
       return { ...input, name: argument, description: cut(text.trim(), DESCRIPTION_LENGTH) }
     })
     const tags = tagsOf(operation)
+    const server = ownServerOf(operation, spec)
     return {
       name,
       description: descriptionOf(operation),
@@ -112,6 +114,7 @@ function createToolMaker(
       http: {
         method,
         path,
+        ...(server && { server }),
         ...(places.length > 0 && { arguments: places }),
         ...(contentType && { contentType }),
       },

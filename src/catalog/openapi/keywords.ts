@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../../common/json.js'
+import { isLargeInteger } from '../../common/large-integers.js'
 import type { JsonSchema } from '../../tool/tool.js'
 import { cut, DESCRIPTION_LENGTH, trimmedText } from './fields.js'
 
@@ -126,7 +127,8 @@ function enumOf(values: unknown[], types: string[], schema: JsonObject): unknown
   const type = types.filter((name) => name !== 'null').join()
   const typed = values.map((value) => {
     if (type === 'string' && typeof value !== 'object') return `${value}`
-    return type === 'integer' || type === 'number' ? (numberOf(value) ?? value) : value
+    const isNumeric = (type === 'integer' || type === 'number') && !isLargeInteger(`${value}`)
+    return isNumeric ? (numberOf(value) ?? value) : value
   })
   if (isNullable(schema)) typed.push(null)
   return [...new Map(typed.map((value) => [JSON.stringify(value), value])).values()]

@@ -48,19 +48,35 @@ export function operationsOf(document: Document, references: References): Operat
 
 /** The first server that the spec gives a whole address for. */
 export function baseUrlOf(spec: JsonObject): string | undefined {
-  const servers = listOf(spec.servers).map((server) => {
-    const { url, variables } = objectOf(server)
-    return trimmedText(url).replace(PLACEHOLDER, (placeholder, name) =>
-      scalarOf(objectOf(objectOf(variables)[name]).default ?? placeholder),
-    )
-  })
+  const servers = serversOf(spec)
   if (trimmedText(spec.host)) {
     const schemes = listOf(spec.schemes)
     const scheme = schemes.includes('http') && !schemes.includes('https') ? 'http' : 'https'
     servers.push(`${scheme}://${trimmedText(spec.host)}${trimmedText(spec.basePath)}`)
   }
-  return servers.find((url) => /^https?:\/\/[^{}]+$/i.test(url) && URL.canParse(url))
+  return servers.find(isWholeUrl)
 }
+
+/** The server of an operation or of its path, unless it can be sent to the document's. */
+export function ownServerOf({ fields, item }: Operation, spec: JsonObject): string | undefined {
+  const own = [serversOf(fields), serversOf(item)].find((servers) => servers.length > 0) ?? []
+  const bare = (url: string) => url.replace(/\/+$/, '')
+  const root = baseUrlOf(spec) ?? serversOf(spec)[0]
+  if (root !== undefined && own.some((url) => bare(url) === bare(root))) return undefined
+  return own.find(isWholeUrl) ?? own[0]
+}
+
+function serversOf({ servers }: JsonObject): string[] {
+  return listOf(servers).flatMap((server) => {
+    const { url, variables } = objectOf(server)
+    const filled = trimmedText(url).replace(PLACEHOLDER, (placeholder, name) =>
+      scalarOf(objectOf(objectOf(variables)[name]).default ?? placeholder),
+    )
+    return filled || []
+  })
+}
+
+const isWholeUrl = (url: string) => /^https?:\/\/[^{}]+$/i.test(url) && URL.canParse(url)
 
 const VERBS = new Map([
   ['GET', 'get'],

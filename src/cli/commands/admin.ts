@@ -1,15 +1,22 @@
-import { writeFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { readDocuments } from '../../catalog/files.js'
-import { hasCode } from '../../common/errors.js'
 import { exportBackup, importBackup, summaryOf } from '../../state/backup.js'
 import { forgetFeedback, summariseFeedback } from '../../state/feedback.js'
 import type { KeyGrant } from '../../state/keys.js'
 import { createKey, listKeys, revokeKey } from '../../state/keys.js'
 import { listSnapshots, rollback } from '../../state/pointers.js'
+import { writeNewFile } from '../new-file.js'
 import { openPublished, openStore } from '../open.js'
 import type { StoreFlags } from '../options.js'
-import { note, print, printAccessChanges, printChanges, printJson, printTable } from '../output.js'
+import {
+  note,
+  print,
+  printAccessChanges,
+  printChanges,
+  printJson,
+  printTable,
+  reportWarnings,
+} from '../output.js'
 
 export async function runKeysCreate(flags: StoreFlags & KeyGrant): Promise<void> {
   const store = await openStore(flags)
@@ -107,14 +114,10 @@ export async function runFeedbackReset(
 }
 
 export async function runExport(file: string | undefined, flags: StoreFlags): Promise<void> {
-  const backup = await exportBackup(await openStore(flags))
+  const backup = await exportBackup(await openStore(flags), (text) => reportWarnings([text]))
   if (!file) return printJson(backup)
   // Never over an older backup, which may be the only copy of what the store has lost.
-  await writeFile(file, JSON.stringify(backup), { mode: 0o600, flag: 'wx' }).catch(
-    (error: unknown) => {
-      throw hasCode(error, 'EEXIST') ? new Error(`${file} already exists. Name a new file.`) : error
-    },
-  )
+  await writeNewFile(file, JSON.stringify(backup), { mode: 0o600, advice: 'Name a new file.' })
   note(`Saved to ${file}: ${summaryOf(backup)}.`)
 }
 

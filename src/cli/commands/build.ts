@@ -6,6 +6,7 @@ import { ToolsiftError } from '../../common/errors.js'
 import { count } from '../../common/reporting.js'
 import { previewCatalog, publishCatalog } from '../../publish.js'
 import { pullSources } from '../../sources/pull.js'
+import { readRecord, wasEmpty } from '../../state/record.js'
 import { catalogOptionsOf, readLabelledQueries, resourceOptionsOf } from '../open.js'
 import type { CatalogFlags, StoreFlags } from '../options.js'
 import {
@@ -52,8 +53,11 @@ export async function runBuild(flags: BuildFlags, command: Command): Promise<voi
     queries && minRecall !== undefined
       ? { queries: await readLabelledQueries(queries), minRecall }
       : undefined
+  const isNewStore =
+    (flags.stack || flags.store === 'upstash') && !(await readRecord(options.store))
   const report = await publishCatalog({ ...options, force, gate })
   reportWarnings(report.warnings)
+  if (isNewStore) note(wasEmpty(options.store))
   if (json) return printJson(report)
   const seconds = (report.durationMs / 1000).toFixed(1)
   print(
@@ -79,7 +83,10 @@ export async function runPull(only: string[], options: PullFlags, command: Comma
     if (source.state === 'down') {
       note(`error: "${source.name}" was not saved: ${source.problem}`)
       process.exitCode = 1
-    } else if (!json) print(`${source.name}: ${count(source.tools, 'tool')} in ${source.file}`)
+      continue
+    }
+    reportWarnings(source.warnings?.map((warning) => `The source "${source.name}": ${warning}`))
+    if (!json) print(`${source.name}: ${count(source.tools, 'tool')} in ${source.file}`)
   }
 }
 

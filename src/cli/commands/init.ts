@@ -1,13 +1,15 @@
 import { existsSync, realpathSync } from 'node:fs'
-import { mkdir, writeFile } from 'node:fs/promises'
+import { mkdir } from 'node:fs/promises'
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path'
 import { dump } from 'js-yaml'
+import { stringify } from 'smol-toml'
 import { readConfig } from '../../catalog/config/read.js'
-import type { Source } from '../../catalog/config/schema.js'
-import { hasCode, ToolsiftError } from '../../common/errors.js'
+import type { Editor, Source } from '../../catalog/config/schema.js'
+import { ToolsiftError } from '../../common/errors.js'
 import { count } from '../../common/reporting.js'
 import { liftSecrets } from '../lift-secrets.js'
-import { note, printJson, reportWarnings } from '../output.js'
+import { writeNewFile } from '../new-file.js'
+import { note, print, printJson, reportWarnings } from '../output.js'
 
 interface InitFlags {
   config: string
@@ -15,8 +17,7 @@ interface InitFlags {
 }
 
 export async function runInit({ config, from }: InitFlags): Promise<void> {
-  const { sources, variables, warnings } = await startConfig(config, from)
-  reportWarnings(warnings)
+  const { sources, variables, editor } = await startConfig(config, from)
   if (from === undefined) {
     return note(`Wrote ${config}. Add a source to it, then try: toolsift search "a task"`)
   }
@@ -26,21 +27,40 @@ export async function runInit({ config, from }: InitFlags): Promise<void> {
     note('Values that may be secret stay out of it. Set these variables wherever toolsift runs.')
   }
   note(`In ${from}, put this entry in place of those servers:\n`)
-  printJson({
-    toolsift: {
-      // This very install. From an editor's folder, `npx` would download whatever has the name.
-      command: process.execPath,
-      args: [realpathSync(process.argv[1]!), 'mcp', '--config', resolve(config)],
-      ...(variables.size > 0 && { env: Object.fromEntries(variables) }),
-    },
-  })
+  // This very install. From an editor's folder, `npx` would download whatever has the name.
+  const args = [realpathSync(process.argv[1]!), 'mcp', '--config', resolve(config)]
+  PRINT_ENTRY[editor!](process.execPath, args, [...variables])
 }
 
-export interface StartedConfig {
+type Variables = [name: string, value: string][]
+
+const recordOf = (variables: Variables) =>
+  variables.length > 0 ? Object.fromEntries(variables) : undefined
+const isPassedOn = ([, value]: Variables[number]) => value.startsWith('${')
+
+/** The gateway's entry, as each editor takes it. */
+const PRINT_ENTRY: Record<Editor, (command: string, args: string[], variables: Variables) => void> =
+  {
+    common: (command, args, variables) =>
+      printJson({ toolsift: { command, args, env: recordOf(variables) } }),
+    codex(command, args, variables) {
+      const env_vars = variables.filter(isPassedOn).map(([name]) => name)
+      const env = recordOf(variables.filter((it) => !isPassedOn(it)))
+      print(stringify({ mcp_servers: { toolsift: { command, args, env_vars, env } } }))
+    },
+    opencode(command, args, variables) {
+      const environment = recordOf(
+        variables.map((it) => (isPassedOn(it) ? [it[0], `{env:${it[0]}}`] : it)),
+      )
+      printJson({ toolsift: { type: 'local', command: [command, ...args], environment } })
+    },
+  }
+
+interface StartedConfig {
   sources: string[]
   /** The variables that the config needs, each with what the editor should set it to. */
   variables: Map<string, string>
-  warnings: string[]
+  editor?: Editor
 }
 
 const HEAD = `# yaml-language-server: $schema=./node_modules/toolsift/toolsift.schema.json
@@ -63,32 +83,29 @@ profiles:
 
 /** Writes a new config: a commented sample, or the servers of the editor's file at `from`. */
 async function startConfig(file: string, from?: string): Promise<StartedConfig> {
-  const editor = from === undefined ? undefined : await readConfig({ config: from })
-  if (editor && !editor.isEditorFile) {
+  const given = from === undefined ? undefined : await readConfig({ config: from })
+  const { sources = [], warnings, editor, ignored } = given ?? {}
+  reportWarnings(warnings)
+  if (given && sources.length === 0 && (editor || given.overlays.length === 0))
+    throw new ToolsiftError('invalid_catalog', `${from} has no servers that can be moved.`)
+  if (given && !editor)
     throw new ToolsiftError('invalid_catalog', `${from} is not an editor's list of MCP servers.`)
-  }
-  if (editor?.sources.length === 0) {
-    throw new ToolsiftError('invalid_catalog', `${from} has no enabled server to move.`)
-  }
-  const { sources = [], warnings = [] } = editor ?? {}
+  if (ignored) note(`Not carried over, since the gateway has its own: ${ignored.join('; ')}.`)
+
   const variables = new Map<string, string>()
   const moved = sources.map((source) => [source.name, moveSource(source, dirname(file), variables)])
   const listed = editor
     ? dump({ sources: Object.fromEntries(moved) }, { lineWidth: -1 })
     : SAMPLE_SOURCES
-
   await mkdir(dirname(file), { recursive: true })
-  await writeFile(file, HEAD + listed + TAIL, { flag: 'wx' }).catch((cause: unknown) => {
-    if (!hasCode(cause, 'EEXIST')) throw cause
-    throw new ToolsiftError('conflict', `${file} already exists. Name another with --config.`)
-  })
-  return { sources: sources.map(({ name }) => name), variables, warnings }
+  await writeNewFile(file, HEAD + listed + TAIL, { advice: 'Name another with --config.' })
+  return { sources: sources.map(({ name }) => name), variables, editor }
 }
 
 /** The settings that start the same server from a config in another folder. */
 function moveSource(source: Source, folder: string, variables: Map<string, string>): object {
   const way = relative(folder, source.folder).split(sep).join('/')
-  const { command, args = [], type, cwd } = source
+  const { command, args = [], type, cwd, includeTools, excludeTools } = source
   const usesItsFolder = [command, ...args].some(
     (word) => word && !isAbsolute(word) && existsSync(resolve(source.folder, word)),
   )
@@ -97,6 +114,8 @@ function moveSource(source: Source, folder: string, variables: Map<string, strin
   const settings = {
     ...liftSecrets(source, variables),
     type,
+    includeTools,
+    excludeTools,
     cwd: needsWay ? [way, cwd].filter(Boolean).join('/') : cwd,
   }
   const reroot = (_key: string, value: unknown) =>

@@ -29,7 +29,7 @@ export async function runLint(options: LintFlags, command: Command): Promise<voi
 
   const found = options.confusable
     ? await lintWithModel(catalog, options)
-    : lintTools(catalog.tools)
+    : await lintTools(catalog.tools)
   const findings = found.map((finding) => ({
     ...finding,
     place: catalog.placeOf(finding.tool),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
 import { createClient } from '../../agent/client.js'
-import { doubtedIn } from '../../call/search-tool.js'
+import { doubtedIn, notesOnNames } from '../../call/search-tool.js'
 import { DEGRADED } from '../../common/errors.js'
 import type { SearchReply, WhyReply } from '../../schema/replies.js'
 import type { Format } from '../../tool/formats.js'
@@ -94,7 +94,15 @@ function printWhy({ tool, notSearched, queries = [], indexed }: WhyReply): void 
   )
 }
 
-function printReply({ match, matches, tools, included, hint, degraded = [] }: SearchReply): void {
+function printReply({
+  match,
+  matches,
+  tools,
+  included,
+  hint,
+  degraded = [],
+  ...names
+}: SearchReply): void {
   const parts = Object.keys(tools[0]?.explain ?? {})
   const rows = tools.map(({ name, score, explain = {}, prerequisiteOf, definition }) => [
     name,
@@ -105,6 +113,7 @@ function printReply({ match, matches, tools, included, hint, degraded = [] }: Se
   else printTable(['tool', 'score', ...parts, 'description'], rows)
   if (included.length > 0)
     print(`\nAlways included: ${included.map(({ name }) => name).join(', ')}`)
+  for (const text of notesOnNames(names)) note(text)
   if (match === 'weak')
     note(`\nA weak match: the catalog may have no tool for ${doubtedIn(matches) ?? 'this'}.`)
   for (const reason of degraded) note(`warning: ${DEGRADED[reason]}`)

@@ -22,6 +22,7 @@ import { openEngine } from '../../tool-search.js'
 import { searchOptionsOf } from '../open.js'
 import type { SearchFlags } from '../options.js'
 import { note, print, reportError, reportWarnings } from '../output.js'
+import { stdioTransport } from '../stdio.js'
 
 interface ServerFlags extends SearchFlags {
   host: string
@@ -65,7 +66,7 @@ export async function runServe(
 }
 
 export async function runMcp(
-  flags: ServerFlags & { port?: number; profile?: string; timeout: number },
+  flags: ServerFlags & { port?: number; profile?: string; timeout: number; maxProcesses: number },
   command: Command,
 ): Promise<void> {
   const { config = findConfig(), scopes = [], profile, host, port } = flags
@@ -87,6 +88,7 @@ export async function runMcp(
       gateway: true,
       commandEnv: { [INSIDE_GATEWAY]: '1' },
       callTimeoutMs: timeoutMs,
+      maxProcesses: flags.maxProcesses,
       onReload: () => note(`Reloaded ${config}.`),
     },
   )
@@ -108,6 +110,7 @@ export async function runMcp(
     }
     serveStdio(async () => createServer(gateway, caller, await gateway.instructions(caller)), {
       onerror: reportError,
+      transport: stdioTransport(),
     })
     await finished(process.stdin).catch(() => {})
   } catch (error) {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs'
-import { cp, writeFile } from 'node:fs/promises'
+import { cp, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { writeFile } from 'atomically'
 import { withResources } from '../../build/resources.js'
 import { packagePath } from '../../embedding/model.js'
 import { encodeTokenTable } from '../../embedding/token-table.js'
@@ -29,6 +30,7 @@ export async function runWorker(
   await writeFile(join(dist, 'scan.wasm'), KERNEL)
   await writeFile(join(dist, 'token-table.bin'), encodeTokenTable(table))
   // The user's edits to the settings stay.
-  if (!existsSync(settings)) await cp(join(prebuilt, 'wrangler.jsonc'), settings)
+  if (!existsSync(settings))
+    await writeFile(settings, await readFile(join(prebuilt, 'wrangler.jsonc')))
   print(`Wrote the Worker to ${folder}. Deploy it from there with \`npx wrangler deploy\`.`)
 }

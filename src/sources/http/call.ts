@@ -1,10 +1,13 @@
+import type { IncomingMessage } from 'node:http'
+import { Readable } from 'node:stream'
 import { joinBytes, toBase64 } from '../../common/bytes.js'
 import { ToolsiftError } from '../../common/errors.js'
 import { checkShape, isObject, type JsonObject } from '../../common/json.js'
+import { holdsLargeInteger } from '../../common/large-integers.js'
 import { LIMITS } from '../../common/limits.js'
 import type { HttpOperation } from '../../tool/http-operation.js'
 import { encodingOf } from '../../tool/http-operation.js'
-import { type HttpRequest, requestOf } from './request.js'
+import { type HttpRequest, isBodyUnusual, requestOf } from './request.js'
 import { type HttpTarget, openTarget, type Target } from './target.js'
 
 export interface HttpCallOptions extends HttpTarget {
@@ -34,7 +37,8 @@ export async function callHttpOperation(
     signal?.throwIfAborted()
     if (error instanceof ToolsiftError) throw error
     // The runtime's message and cause name the address, so only its code is kept.
-    const code = error instanceof Error && isObject(error.cause) ? String(error.cause.code) : ''
+    const cause = isObject(error) && (error.cause ?? error)
+    const code = isObject(cause) ? String(cause.code) : ''
     const reason = /^[A-Z_]+$/.test(code) ? ` (${code})` : ''
     throw new ToolsiftError('upstream_failed', `The request to the API failed${reason}.`)
   }
@@ -45,7 +49,10 @@ async function send(first: HttpRequest, target: Target, signal?: AbortSignal): P
   let request = first
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const { url, method, headers, body } = request
-    const response = await fetch(url, { method, headers, body, signal, redirect: 'manual' })
+    const response =
+      body !== undefined && isBodyUnusual(method)
+        ? await sendWithNode(request, signal)
+        : await fetch(url, { method, headers, body, signal, redirect: 'manual' })
     const { status } = response
     const location = response.headers.get('location')
     if (!REDIRECTS.includes(status) || location === null) return response
@@ -66,6 +73,24 @@ async function send(first: HttpRequest, target: Target, signal?: AbortSignal): P
   )
 }
 
+/** `fetch` refuses a GET with a body, which search APIs such as Elasticsearch's take. */
+async function sendWithNode({ url, method, headers, body }: HttpRequest, signal?: AbortSignal) {
+  const encoded = new Request(url, { method: 'POST', headers, body })
+  const bytes = new Uint8Array(await encoded.arrayBuffer())
+  const sent = { ...Object.fromEntries(encoded.headers), 'content-length': bytes.length }
+  const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'))
+  const reply = await new Promise<IncomingMessage>((resolve, reject) => {
+    request(url, { method, headers: sent, signal }, resolve).on('error', reject).end(bytes)
+  })
+  const { statusCode: status = 0, headers: received } = reply
+  const hasBody = ![204, 205, 304].includes(status)
+  if (!hasBody) reply.resume()
+  return new Response(hasBody ? (Readable.toWeb(reply) as ReadableStream) : null, {
+    status,
+    headers: Object.entries(received).map(([name, value]): [string, string] => [name, `${value}`]),
+  })
+}
+
 export interface HttpReply {
   status: number
   /** Whether the status is 2xx. */
@@ -76,7 +101,6 @@ export interface HttpReply {
 }
 
 const TEXT_TYPE = /^text\/|[/+](json|xml|yaml)\b|charset=/i
-const LONG_INTEGER = /(?:^|[:,[])\s*(-?\d{16,})\s*(?=[,\]}]|$)/g
 
 /** @param redact Applied to the text of a failure, which often quotes the request. */
 async function readReply(response: Response, redact: (text: string) => string): Promise<HttpReply> {
@@ -122,9 +146,7 @@ function decodeBody(bytes: Uint8Array, contentType: string, isText: boolean): st
 
 /** JSON stays text if it is malformed, or if parsing would round one of its integers. */
 function parsed(text: string): unknown {
-  for (const [, digits] of text.matchAll(LONG_INTEGER)) {
-    if (!Number.isSafeInteger(Number(digits))) return text
-  }
+  if (holdsLargeInteger(text)) return text
   try {
     return JSON.parse(text)
   } catch {

@@ -2,6 +2,7 @@ import { fromBase64 } from '../../common/bytes.js'
 import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
 import { isObject } from '../../common/json.js'
+import { stringifyExactly } from '../../common/large-integers.js'
 import {
   encodingOf,
   type HttpArgument,
@@ -121,19 +122,25 @@ function withoutNames(given: PlacedArgument[], fixedNames: string[]): Pair[] {
     .filter(([name]) => !fixed.has(name.toLowerCase()))
 }
 
+export const isBodyUnusual = (method: string) => method === 'GET' || method === 'HEAD'
+
 const DATA_URL = /^data:([^,]{0,200});base64,/
 
 /** The body of a request, from the argument that is all of it or from those that are its fields. */
 export function bodyOf(
-  { contentType, arguments: places = [] }: HttpOperation,
+  { method, contentType, arguments: places = [] }: HttpOperation,
   whole: PlacedArgument | undefined,
   fields: PlacedArgument[],
 ): { body?: BodyInit; contentType?: string } {
   if (!contentType || !(whole || places.some((place) => place.in === 'field'))) return {}
+  if (isBodyUnusual(method) && !whole && fields.length === 0) return {}
   const encoding = encodingOf(contentType)
   if (encoding === 'json') {
     const entries = fields.map(({ place, value }) => [place.name, value])
-    return { body: JSON.stringify(whole ? whole.value : Object.fromEntries(entries)), contentType }
+    return {
+      body: stringifyExactly(whole ? whole.value : Object.fromEntries(entries)),
+      contentType,
+    }
   }
   if (encoding === 'raw') {
     if (!whole || whole.value === null) return {}

@@ -1,6 +1,7 @@
 import { decodeText, encodeText } from '../../common/bytes.js'
 import { ToolsiftError } from '../../common/errors.js'
 import { isObject } from '../../common/json.js'
+import { stringifyExactly } from '../../common/large-integers.js'
 import type { HttpArgument, HttpStyle } from '../../tool/http-operation.js'
 
 /** An argument's value, and where it goes. */
@@ -30,7 +31,7 @@ export function invalidArgument(
 }
 
 export function asText(value: unknown): string {
-  return typeof value === 'string' ? value : JSON.stringify(value)
+  return typeof value === 'string' ? value : stringifyExactly(value)
 }
 
 /** A value as it stands in a path or a header. `encode` is applied to each name and item. */
@@ -39,7 +40,7 @@ export function inlineText(
   value: unknown,
   encode: (text: string) => string,
 ): string {
-  if (style === 'json') return encode(JSON.stringify(value))
+  if (style === 'json') return encode(stringifyExactly(value))
   const isKeyed = explode && isObject(value)
   const items = isKeyed
     ? Object.entries(value).map(([key, inner]) => `${encode(key)}=${encode(asText(inner))}`)
@@ -59,7 +60,7 @@ export function pairsOf(place: HttpArgument, value: unknown): Pair[] {
   ]
   const hasStyle = place.style !== undefined || place.explode !== undefined
   if (style === 'json' || (place.in === 'field' && !hasStyle && isObject(value))) {
-    return [pair(name, JSON.stringify(value))]
+    return [pair(name, stringifyExactly(value))]
   }
   if (style === 'deepObject') return bracketed(name, value).map(([key, inner]) => pair(key, inner))
   if (explode && isObject(value)) {

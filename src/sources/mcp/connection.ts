@@ -1,43 +1,75 @@
+import { isDeepStrictEqual } from 'node:util'
 import {
   type CallToolResult,
   type Client,
   ProtocolError,
+  ProtocolErrorCode,
   type RequestOptions,
+  SdkError,
   SdkHttpError,
 } from '@modelcontextprotocol/client'
-import * as z from 'zod'
-import { type Deadline, LONGEST_TIMER_MS, withDeadline } from '../../common/deadline.js'
+import {
+  type Deadline,
+  LONGEST_TIMER_MS,
+  untilAborted,
+  withDeadline,
+} from '../../common/deadline.js'
 import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
-import { LIMITS } from '../../common/limits.js'
+import { canonicalJson } from '../../common/json.js'
 import type { McpAddress } from '../resolve.js'
-import { redactor, type Secrets, upstreamError } from '../secrets.js'
+import { hideSecrets, type Secrets, upstreamError } from '../secrets.js'
+import type { ToolList } from './requests.js'
+import { entriesNamed, listEveryPage, sendCall } from './requests.js'
 import { type McpSession, openSession } from './session.js'
+import { untagText } from './wire.js'
 
 /**
  * Each method takes a `timeoutMs` (default: 60,000, connecting included) and a `signal`. It rejects
  * with the signal's reason, or with an `upstream_failed` error that holds no secret.
  */
 export interface McpConnection {
-  /** Every page of tools, as the server sent them. */
-  listTools(options?: Partial<Deadline>): Promise<unknown[]>
-  /** The server's whole result. A call that may have reached the tool is never sent again. */
-  callTool(name: string, input: JsonObject, options?: Partial<Deadline>): Promise<CallToolResult>
+  /** Asks for the tools now. */
+  listTools(options?: Partial<Deadline>): Promise<ToolList>
+  /** The tools as this very session lists them. It is the same object for as long as they are the same. */
+  currentTools(options?: Partial<Deadline>): Promise<ToolList>
+  /**
+   * The server's whole result. A call that may have reached the tool is never sent again.
+   * With `judgedBy`, it is not sent at all if the tool's guards have changed since that list.
+   */
+  callTool(
+    name: string,
+    input: JsonObject,
+    options?: Partial<Deadline> & { judgedBy?: ToolList },
+  ): Promise<CallToolResult>
   /** Resolves once the server's processes have ended. */
   close(): Promise<void>
 }
 
-const DEFAULT_TIMEOUT_MS = 60_000
-const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() })
+export interface ConnectionOptions {
+  /** How long a server that left a request unanswered may ignore a ping. */
+  hungAfterMs?: number
+  /** Hears the server say that its tools have changed. */
+  onToolsChanged?(): void
+}
 
-/**
- * A connection to one MCP server. It connects on first use, and again after the server is lost.
- *
- * @param hungAfterMs How long a server that left a request unanswered may ignore a ping.
- */
+/** A list that a session has given, or is about to. */
+interface Listed {
+  list: Promise<ToolList>
+  askedAt: number
+}
+
+const DEFAULT_TIMEOUT_MS = 60_000
+/** Over HTTP, a server may have no way to announce a change, so its list is trusted only this long. */
+const HTTP_LIST_MS = 10_000
+/** A server may announce a change with every list that it gives. */
+const LIST_ATTEMPTS = 3
+const PROBE_MS = 2000
+
+/** A connection to one MCP server. It connects on first use, and again after the server is lost. */
 export function createMcpConnection(
   address: McpAddress,
-  hungAfterMs = DEFAULT_TIMEOUT_MS,
+  { hungAfterMs = DEFAULT_TIMEOUT_MS, onToolsChanged }: ConnectionOptions = {},
 ): McpConnection {
   const closed = new AbortController()
   /** Every session that has not finished closing. */
@@ -45,6 +77,8 @@ export function createMcpConnection(
   const requests = new Set<Promise<unknown>>()
   let current: Promise<McpSession> | undefined
   let probing = false
+  const listed = new WeakMap<Client, Listed>()
+  let lastList: ToolList | undefined
 
   function connect(timeoutMs: number): Promise<McpSession> {
     // Callers share the handshake, so no caller's own signal ends it.
@@ -54,6 +88,14 @@ export function createMcpConnection(
     opening.then(
       ({ client }) => {
         client.onclose = () => drop(opening)
+        client.setNotificationHandler('notifications/tools/list_changed', () => {
+          listed.delete(client)
+          onToolsChanged?.()
+        })
+        // A 2026 server sends notices only to a client that has asked for them.
+        const mayChange = client.getServerCapabilities()?.tools?.listChanged
+        if (onToolsChanged && mayChange && client.getProtocolEra() === 'modern')
+          client.listen({ toolsListChanged: true }).catch(() => {})
       },
       () => drop(opening),
     )
@@ -77,24 +119,46 @@ export function createMcpConnection(
     probing = false
   }
 
+  async function toolsOf(client: Client, timeoutMs: number): Promise<ToolList> {
+    for (let attempt = 1; ; attempt++) {
+      const age = Date.now() - (listed.get(client)?.askedAt ?? 0)
+      if (!listed.has(client) || ('url' in address && age > HTTP_LIST_MS)) {
+        // Callers share the answer, so no caller's own signal ends it.
+        const list = listEveryPage(client, { timeout: timeoutMs }).then((fresh) => {
+          if (!isDeepStrictEqual(fresh, lastList)) lastList = fresh
+          return lastList!
+        })
+        list.catch(() => listed.get(client)?.list === list && listed.delete(client))
+        listed.set(client, { list, askedAt: Date.now() })
+      }
+      const asked = listed.get(client)!
+      const list = await asked.list
+      if (listed.has(client) || attempt === LIST_ATTEMPTS) return list
+    }
+  }
+
   async function use<T>(
     { timeoutMs = DEFAULT_TIMEOUT_MS, signal }: Partial<Deadline>,
-    work: (client: Client, options: RequestOptions) => Promise<T>,
+    work: (client: Client, options: RequestOptions, tools: () => Promise<ToolList>) => Promise<T>,
+    { isRepeatable = false } = {},
   ): Promise<T> {
     async function attempt(signal: AbortSignal, mayRetry: boolean): Promise<T> {
       closed.signal.throwIfAborted()
       current ??= connect(timeoutMs)
       const opening = current
       const session = await opening
-      const request = work(session.client, { signal, timeout: LONGEST_TIMER_MS })
+      const { client } = session
+      const tools = () => untilAborted(toolsOf(client, timeoutMs), signal)
+      const request = work(client, { signal, timeout: LONGEST_TIMER_MS }, tools)
       requests.add(request)
       try {
         return await request.finally(() => requests.delete(request))
       } catch (error) {
         if (signal.aborted && !probing) dropIfHung(opening, session)
-        const expired = sessionExpired(error, session.client)
-        if (expired || (error instanceof TypeError && !signal.aborted)) drop(opening)
-        if (expired && mayRetry) return attempt(signal, false)
+        const wasTurnedAway = sessionExpired(error, client)
+        const isLost = wasTurnedAway || (!signal.aborted && (await hasLostSession(client)))
+        if (isLost || (error instanceof TypeError && !signal.aborted)) drop(opening)
+        if (mayRetry && (wasTurnedAway || (isLost && isRepeatable))) return attempt(signal, false)
         throw session.explain(error)
       }
     }
@@ -107,9 +171,15 @@ export function createMcpConnection(
   }
 
   return {
-    listTools: (options = {}) => use(options, listEveryPage),
-    callTool: (name, input, options = {}) =>
-      use(options, (client, request) => client.callTool({ name, arguments: input }, request)),
+    listTools: (options = {}) => use(options, listEveryPage, { isRepeatable: true }),
+    currentTools: (options = {}) => use(options, (_, __, tools) => tools(), { isRepeatable: true }),
+    callTool: (name, input, { judgedBy, ...options } = {}) =>
+      use(options, async (client, request, tools) => {
+        const list = judgedBy && (await tools())
+        if (list && list !== judgedBy && guardsIn(list, name) !== guardsIn(judgedBy, name))
+          throw new Error('the tool has just changed, so the call was not sent. Call it again')
+        return sendCall(client, name, input, list && entriesNamed(list, name)[0], request)
+      }),
     async close() {
       closed.abort(new Error('the connection is closed'))
       await Promise.all([...sessions].map(drop))
@@ -117,29 +187,31 @@ export function createMcpConnection(
   }
 }
 
-/** The SDK's own listing stops at a few dozen pages, and refuses schemas that a catalog takes. */
-async function listEveryPage(client: Client, options: RequestOptions): Promise<unknown[]> {
-  const pages: unknown[][] = []
-  const cursors = new Set<string>()
-  let count = 0
-  for (let params = {}; ; ) {
-    const page = await client.request({ method: 'tools/list', params }, toolPage, options)
-    pages.push(page.tools)
-    count += page.tools.length
-    if (count > LIMITS.tools) throw new Error(`it lists more than ${LIMITS.tools} tools`)
-    const cursor = page.nextCursor
-    // An empty cursor is valid, but some servers send one on every page to mean that there is no more.
-    if (typeof cursor !== 'string' || (cursor === '' && cursors.has(cursor))) return pages.flat()
-    if (cursors.has(cursor)) throw new Error('its pages of tools run in a circle')
-    cursors.add(cursor)
-    params = { cursor }
-  }
-}
-
 /** A restarted server has forgotten the session, and turns the request away without running it. */
 function sessionExpired(error: unknown, client: Client): boolean {
   if (!(error instanceof SdkHttpError) || client.transport?.sessionId === undefined) return false
   return error.status === 404 || (error.status === 400 && /session/i.test(error.message))
+}
+
+/**
+ * Some servers report a forgotten session as an ordinary error, which could as well be the tool's.
+ * One that then refuses a ping, and not because it lacks the method, has lost the session.
+ */
+async function hasLostSession(client: Client): Promise<boolean> {
+  if (client.transport?.sessionId === undefined) return false
+  return client.ping({ timeout: PROBE_MS }).then(
+    () => false,
+    (error: unknown) =>
+      error instanceof ProtocolError
+        ? error.code !== ProtocolErrorCode.MethodNotFound
+        : !(error instanceof SdkError) || sessionExpired(error, client),
+  )
+}
+
+/** All that a server says of a tool that bears on who may call it, and how freely. */
+function guardsIn(list: ToolList, name: string): string {
+  const keys = ['annotations', 'approval', 'scopes', 'category', 'tags']
+  return canonicalJson(entriesNamed(list, name).map((tool) => keys.map((key) => tool[key])))
 }
 
 /** Any answer will do, an error too. The 2026 revision has no `ping`. */
@@ -151,9 +223,9 @@ async function ping(client: Client, signal: AbortSignal): Promise<void> {
 function failureOf(error: unknown, secrets: Secrets = new Map()): ToolsiftError {
   if (error instanceof ProtocolError) {
     // The error is kept whole, since it may tell a model how to correct its call.
-    const data = error.data === undefined ? '' : `\n${JSON.stringify(error.data)}`
+    const data = error.data === undefined ? '' : `\n${untagText(JSON.stringify(error.data))}`
     const message = `it answered with an error: ${error.message}${data}`
-    return new ToolsiftError('upstream_failed', redactor(secrets)(message))
+    return new ToolsiftError('upstream_failed', hideSecrets(message, secrets))
   }
   if (error instanceof SdkHttpError) return upstreamError(`it answered HTTP ${error.status}`)
   const unreachable = error instanceof Error && error.cause instanceof TypeError

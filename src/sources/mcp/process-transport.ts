@@ -1,15 +1,16 @@
 import type { ChildProcess } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
-import { ReadBuffer, serializeMessage, type Transport } from '@modelcontextprotocol/client'
+import { deserializeMessage, serializeMessage, type Transport } from '@modelcontextprotocol/client'
 import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio'
 import spawn from 'cross-spawn'
 import { onExit } from 'signal-exit'
 import { endsWithin } from '../../common/deadline.js'
 import { hasCode } from '../../common/errors.js'
-import { LIMITS } from '../../common/limits.js'
 import type { CommandAddress } from '../resolve.js'
+import { inheritedEnv } from '../resolve.js'
 import { redactor } from '../secrets.js'
+import { lineReader, tagText, untagText } from './wire.js'
 
 /** How long a server gets to end by itself, and again after it is asked to. */
 const GRACE_MS = 500
@@ -28,7 +29,7 @@ export interface ProcessTransport extends Transport {
  */
 export function processTransport(address: CommandAddress): ProcessTransport {
   const { command, args = [], env, cwd, secrets = new Map() } = address
-  const incoming = new ReadBuffer({ maxBufferSize: LIMITS.catalogFileBytes })
+  const readLines = lineReader()
   let child: ChildProcess | undefined
   let exited: Promise<unknown>
   let stderr = ''
@@ -38,7 +39,7 @@ export function processTransport(address: CommandAddress): ProcessTransport {
       if (cwd && !existsSync(cwd)) throw new Error(`its working folder ${cwd} does not exist`)
       const started = spawn(command, args, {
         cwd,
-        env: { ...getDefaultEnvironment(), ...env },
+        env: { ...getDefaultEnvironment(), ...inheritedEnv(), ...env },
         detached: !IS_WINDOWS,
         windowsHide: true,
       })
@@ -61,7 +62,7 @@ export function processTransport(address: CommandAddress): ProcessTransport {
     },
 
     async send(message) {
-      child?.stdin?.write(serializeMessage(message))
+      child?.stdin?.write(untagText(serializeMessage(message)))
     },
 
     async close() {
@@ -86,17 +87,16 @@ export function processTransport(address: CommandAddress): ProcessTransport {
   }
 
   function receive(chunk: Buffer): void {
+    let lines: string[] = []
     try {
-      incoming.append(chunk)
+      lines = readLines(chunk)
     } catch (error) {
       stderr = String(error)
       signalGroup(child!, 'SIGKILL')
     }
-    for (;;) {
+    for (const line of lines) {
       try {
-        const message = incoming.readMessage()
-        if (!message) return
-        transport.onmessage?.(message)
+        if (line.trim()) transport.onmessage?.(deserializeMessage(tagText(line)))
       } catch (error) {
         // Servers log to stdout by mistake. The lines after such a line still count.
         transport.onerror?.(error as Error)

@@ -11,6 +11,7 @@ import { VERSION } from '../../common/version.generated.js'
 import { limitedFetch } from '../download.js'
 import type { McpAddress } from '../resolve.js'
 import type { ProcessTransport } from './process-transport.js'
+import { tagText, untagText, withLines } from './wire.js'
 
 /** A connection from one handshake until the server is lost. */
 export interface McpSession {
@@ -36,7 +37,7 @@ export async function openSession(address: McpAddress, signal: AbortSignal): Pro
   }
 
   const url = new URL(address.url)
-  const options = { requestInit: { headers: address.headers }, fetch: limitedFetch }
+  const options = { requestInit: { headers: address.headers }, fetch: exactFetch }
   const overSse = () => connectOver(new SSEClientTransport(url, options), 'legacy', signal)
   if (address.type === 'sse') return overSse()
   const streamable = new StreamableHTTPClientTransport(url, options)
@@ -82,4 +83,18 @@ async function connectOver(
     await transport.close()
     throw explained
   }
+}
+
+/** An event's own fields are not JSON. */
+const EVENT_FIELD = /^(id|event|retry)?:/
+
+async function exactFetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
+  const headers = [...new Headers(init.headers)].map(([name, value]): [string, string] => [
+    name,
+    untagText(value),
+  ])
+  const body = typeof init.body === 'string' ? untagText(init.body) : init.body
+  const response = await limitedFetch(url, { ...init, headers, body })
+  if (!response.ok) return response
+  return withLines(response, (line) => (EVENT_FIELD.test(line) ? line : tagText(line)))
 }
