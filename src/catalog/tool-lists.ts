@@ -173,7 +173,7 @@ const OTHER_FORMATS: [isIt: (value: JsonObject) => unknown, advice: string][] = 
   ],
   [
     ({ __export_format, type }) => __export_format || String(type).includes('insomnia.rest'),
-    asOpenApi('an Insomnia export', 'as with the insomnia-to-openapi package'),
+    asOpenApi('an Insomnia export', 'as with an Insomnia plugin'),
   ],
   [
     ({ log }) => isObject(log) && Array.isArray(log.entries),

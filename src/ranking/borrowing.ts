@@ -4,7 +4,7 @@ import { packStrings, stringAt } from '../common/string-table.js'
 import type { KeywordIndex } from './keyword-index.js'
 import { indexKeywords } from './keyword-index.js'
 import { isListed, postingsAt } from './postings.js'
-import { TUNED } from './settings.js'
+import { RANKING, TUNED } from './settings.js'
 import { topK } from './top-k.js'
 import type { Quantized } from './vectors.js'
 import { addRow, createScanner, dequantize, dot, quantize, unit } from './vectors.js'
@@ -82,6 +82,7 @@ export function borrow(
       examples:
         familiarity[tool]! > WORDS_FROM ? some.slice(0, wordLenders).map(([, words]) => words) : [],
     })),
+    { ...RANKING.usualLengths, examples: TUNED.borrowing.usualLength },
   )
   // A distant lender's words are more often wrong than its meaning is.
   words.byTerm.tools.forEach((tool, at) => {

@@ -38,13 +38,16 @@ interface CatalogTerms {
   pairs: number[]
 }
 
-export function indexKeywords(tools: readonly KeywordFields[]): KeywordIndex {
+export function indexKeywords(
+  tools: readonly KeywordFields[],
+  usualLengths = RANKING.usualLengths,
+): KeywordIndex {
   const lexicon = createLexicon()
   const catalogTerms = readTools(tools, lexicon)
   const { sorted: terms, placeOf } = lexicon.sorted()
   return {
     terms: packStrings(terms),
-    ...weighTerms(catalogTerms, placeOf, tools.length),
+    ...weighTerms(catalogTerms, placeOf, tools.length, usualLengths),
     ...indexPairs(catalogTerms, placeOf),
     spellings: packSpellings(lexicon.proseWords()),
   }
@@ -83,19 +86,17 @@ function weighTerms(
   { terms, ends, lengths }: CatalogTerms,
   placeOf: Uint32Array,
   toolCount: number,
+  usualLengths: Record<Field, number>,
 ) {
   const { lengthDiscount, saturation } = RANKING
-  const usualLengths = FIELDS.map((_, field) =>
-    meanLength(lengths.filter((_, cell) => cell % FIELDS.length === field)),
-  )
+
   const lists = new Uint32Array(terms.length)
   const tools = new Uint32Array(terms.length)
   const frequencies = new Float32Array(terms.length)
   for (let cell = 0, at = 0; cell < ends.length; cell++) {
-    const field = cell % FIELDS.length
-    const relativeLength = lengths[cell]! / usualLengths[field]!
-    const frequency =
-      RANKING.fields[FIELDS[field]!] / (1 - lengthDiscount + lengthDiscount * relativeLength)
+    const field = FIELDS[cell % FIELDS.length]!
+    const relativeLength = lengths[cell]! / usualLengths[field]
+    const frequency = RANKING.fields[field] / (1 - lengthDiscount + lengthDiscount * relativeLength)
     for (; at < ends[cell]!; at++) {
       lists[at] = placeOf[terms[at]!]!
       tools[at] = Math.floor(cell / FIELDS.length)
@@ -125,12 +126,6 @@ function indexPairs({ pairs: triples }: CatalogTerms, placeOf: Uint32Array) {
   const pairs = met.toSorted().filter((pair, i, sorted) => i === 0 || pair !== sorted[i - 1])
   const lists = tools.map((_, i) => binarySearch(pairs, met[i]!))
   return { pairs, byPair: groupPostings(lists, tools, pairs.length).postings }
-}
-
-/** Among the tools that have the field, so that a rare field such as aliases is not discounted. */
-function meanLength(lengths: Uint32Array): number {
-  const filled = lengths.filter((length) => length > 0)
-  return filled.reduce((sum, length) => sum + length, 0) / filled.length || 1
 }
 
 /** BM25's inverse document frequency. */

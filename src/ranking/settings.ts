@@ -13,6 +13,15 @@ export const RANKING = {
     parameterNames: 0.5,
     parameterText: 0.7,
   },
+  /** Each field's usual number of terms. The catalog's own mean would let hidden tools move a score. */
+  usualLengths: {
+    name: 4,
+    aliases: 3,
+    description: 14,
+    examples: 20,
+    parameterNames: 6,
+    parameterText: 30,
+  },
   /** BM25: how fast repeats stop counting, and how much a long field is discounted. */
   saturation: 0.9,
   lengthDiscount: 0.4,
@@ -68,6 +77,8 @@ export const TUNED = {
     /** How many phrasebook tools lend their requests' meaning, and how many of those lend words. */
     lenders: 3,
     wordLenders: 2,
+    /** About how many terms that comes to. */
+    usualLength: 44,
     /** A tool borrows nothing if its nearest lender's cosine is under the first, and fully from the second. */
     cosines: [0.55, 0.9],
     /** Lower leaves more to the nearest lender. */

@@ -9,7 +9,7 @@ import { isOpenApi, readContents } from '../catalog/tool-lists.js'
 import type { Deadline } from '../common/deadline.js'
 import { untilAborted, withDeadline } from '../common/deadline.js'
 import { messageOf } from '../common/errors.js'
-import { checkShape } from '../common/json.js'
+import { checkShape, isObject } from '../common/json.js'
 import { withPlainIntegers } from '../common/large-integers.js'
 import { LIMITS } from '../common/limits.js'
 import type { Tool } from '../tool/tool.js'
@@ -105,7 +105,8 @@ function fetchedOf({ tools, warnings = [] }: { tools: unknown; warnings?: string
   const leftOut: string[] = []
   function isSound(tool: unknown, i: number): boolean {
     try {
-      checkShape(tool, locate([i]), 'invalid_catalog', LIMITS.catalogFileBytes)
+      const name = isObject(tool) ? `: tool ${JSON.stringify(String(tool.name).slice(0, 80))}` : ''
+      checkShape(tool, locate([i]) + name, 'invalid_catalog', LIMITS.catalogFileBytes)
       return true
     } catch (error) {
       leftOut.push(`left out a tool: ${messageOf(error)}`)

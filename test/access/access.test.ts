@@ -242,7 +242,9 @@ it('shows no trace of a hidden tool on any route, for any catalog and caller', a
         )
         replies.push(await ask('POST /v1/why', { query: 'a', tool: name }))
       }
-      for (const word of hidden) expect(JSON.stringify(replies)).not.toContain(word)
+      // `missing` repeats a name that the caller typed, as it does for a tool that never existed.
+      const said = JSON.stringify(replies, (key, value) => (key === 'missing' ? undefined : value))
+      for (const word of hidden) expect(said).not.toContain(word)
 
       const browsable = WORDS.filter(
         (word, i) => !hidden.includes(word) && !traits[i].system,

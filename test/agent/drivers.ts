@@ -37,7 +37,7 @@ const askClaude = (api, extra) => async (url, messages, tools) => {
   return [{ role: 'assistant', content: (await api(anthropic(url)).create(request)).content }]
 }
 
-const aiSdk =
+export const aiSdk =
   (generate, modelAt) =>
   async ({ url }, toolbox, messages, decided = []) => {
     const content = decided.map(({ id, approved }) => ({
@@ -62,6 +62,7 @@ const aiSdk =
       }))
   }
 
+const currentClaude = (settings) => createAnthropic(settings)('claude-fable-5-2')
 const chatModel = (settings) => createOpenAI(settings).chat('gpt')
 
 /** These keep `tools` fixed. */
@@ -74,6 +75,7 @@ export const FIXED = {
     forAnthropicInline,
     askClaude((client) => client.beta.messages, { betas: [INLINE_TOOLS_BETA] }),
   ),
+  'AI SDK with a current Claude': aiSdk(generateText, currentClaude),
   'OpenAI Responses': loop(forOpenAIResponses, async (url, input, tools) =>
     toResponseInputItems(
       (await openai(url).responses.create({ model: 'gpt', input, tools })).output,
@@ -87,6 +89,8 @@ export const GROWING = {
     (await openai(url).chat.completions.create({ model: 'gpt', messages, tools })).choices[0]
       .message,
   ]),
-  'AI SDK generateText': aiSdk(generateText, (settings) => createAnthropic(settings)('claude')),
+  'AI SDK generateText': aiSdk(generateText, (settings) =>
+    createAnthropic(settings)('claude-sonnet-4-20250514'),
+  ),
   'AI SDK streamText': aiSdk(streamText, chatModel),
 }

@@ -47,7 +47,10 @@ const RUNS = {
     const content = approved.map((approvalId) => ({ type, approvalId, approved: true }))
     if (content.length > 0) messages.push({ role: 'tool', content })
     const model = createAnthropic({ baseURL: `${providerUrl}/v1`, apiKey: 'test' })('claude')
-    const result = await generateText({ model, ...(await forAiSdk(toolbox, { messages })) })
+    const result = await generateText({
+      model,
+      ...(await forAiSdk(toolbox, { messages, approvalSecret: 'shared' })),
+    })
     messages.push(...result.responseMessages)
     return result.content.flatMap(({ approvalId }) => approvalId ?? [])
   },

@@ -2,7 +2,6 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { dump } from 'js-yaml'
 import { expect, it } from 'vitest'
-import { readEditorFile } from '../../src/catalog/config/editors.js'
 import { readConfig } from '../../src/catalog/config/read.js'
 import { parseDocuments } from '../../src/catalog/parse.js'
 import { readContents } from '../../src/catalog/tool-lists.js'
@@ -115,7 +114,7 @@ async function checkCatalog(text, file) {
     expect(place()).toMatch(/:\d+:\d+$/)
     if (tool.http) httpOperationSchema.parse(tool.http)
   }
-  lintTools(tools.map(({ tool }) => nameTool(tool)))
+  await lintTools(tools.map(({ tool }) => nameTool(tool)))
   return tools
 }
 
@@ -128,8 +127,7 @@ it.each(['a.json', 'a.yaml'])('gives tools or a clear error for a mistyped %s', 
 
 it('gives a config or a clear error for one of any shape', () =>
   worksOrExplains(damaged([CONFIG, EDITOR_FILE]), async (text) => {
-    const [document] = await parseDocuments(encodeText(text), 'mcp.json')
-    if (!readEditorFile(document, 'mcp.json')) await readConfig({ config: document.value })
+    await readConfig({ config: join(folderWith({ 'mcp.json': text }), 'mcp.json') })
   }))
 
 /** The ways in which each provider wraps a tool, and a list of them. */
@@ -193,5 +191,8 @@ it('accepts each sample before it is damaged', async () => {
   for (const sample of CATALOGS)
     expect(await checkCatalog(JSON.stringify(sample), 'a.json')).toHaveLength(1)
   expect((await readConfig({ config: CONFIG })).sources).toHaveLength(2)
-  expect(readEditorFile({ value: EDITOR_FILE }, 'mcp.json').sources).toHaveLength(2)
+  expect(
+    (await readConfig({ config: join(folderWith({ 'mcp.json': EDITOR_FILE }), 'mcp.json') }))
+      .sources,
+  ).toHaveLength(2)
 })

@@ -16,8 +16,8 @@ import {
   serveOnLoopback,
   stubbornServer,
 } from '../support/mcp.js'
-import { model } from '../support/search.js'
-import { load, named, namesIn, PETS_API, toolIn } from './support.js'
+import { model, searchOver } from '../support/search.js'
+import { configWith, load, named, namesIn, PETS_API, toolIn } from './support.js'
 
 const giving =
   (...names) =>
@@ -161,7 +161,10 @@ describe('a source that is down', () => {
     ['lists no tools', giving()],
     ['name: is missing', async () => [{ description: 'x' }]],
     ['not a list of tools', async () => undefined],
-    ['Two different tools', async () => [{ name: 'a' }, { name: 'a', description: 'x' }]],
+    [
+      'different tools have that name',
+      async () => [{ name: 'a' }, { name: 'a', description: 'x' }],
+    ],
     ['circular', async () => [circular]],
     ['did not answer', { load: () => new Promise(() => {}), timeout: 0.02 }],
   ])('keeps its previous tools under today’s overlays: %s', async (problem, broken) => {
@@ -425,5 +428,110 @@ describe('pulled files', () => {
       stderr: expect.stringContaining('"s" was not saved'),
     })
     expect(await build()).toMatchObject({ tools, sources: [{ state: 'down', standIn: 'pulled' }] })
+  })
+})
+
+it('leaves out and names a server’s faulty tools, and serves the rest', async () => {
+  const deep = JSON.parse(`${'{"a":'.repeat(200)}1${'}'.repeat(200)}`)
+  const odd = [
+    { name: 'text', inputSchema: { type: 'string' } },
+    { name: 'hinted', annotations: { readOnlyHint: 'true' } },
+    { name: 'twice', description: 'One.' },
+    { name: 'twice', description: 'Two.' },
+    { name: 'deep', inputSchema: deep },
+    null,
+  ]
+  const { address } = scriptedServer(
+    `() => (${JSON.stringify({ tools: [...odd, { name: 'sound' }], nextCursor: 'again' })})`,
+  )
+  const catalog = await load({ sources: { s: address }, strict: true })
+  expect(namesIn(catalog)).toEqual(['s__sound'])
+  for (const said of ['"text"', '"hinted"', '"twice"', '"deep"', 'circle'])
+    expect(catalog.warnings.join()).toContain(said)
+})
+
+it.each([
+  ['a password of letters alone', { env: { DB_PASSWORD: 'correcthorse' } }, 'correcthorse'],
+  ['a key in a flag', { args: ['--api-key', 'sk_9f8e7d'] }, 'sk_9f8e7d'],
+  ['a flag with its value', { args: ['--token=t0k-en'] }, 't0k-en'],
+  ['a password in a connection string', { env: { DB: 'Server=db;Password=s3cr3t;' } }, 's3cr3t'],
+  ['a decoded password', { args: ['postgres://app:p%40ss-word@db/prod'] }, 'p@ss-word'],
+  ['a token in JSON', { env: { HEADERS: '{"Authorization": "Bearer ntn_123"}' } }, 'ntn_123'],
+  ['a random run in a variable', { env: { HOOK: '${HOOK}' } }, 'a1b2c3d4e5f6g7h8i9'],
+  ['a URL that it was never given', {}, 'amqp://guest:unkn0wn@mq'],
+])('hides %s that a server echoes', async (_, { args = [], env }, echoed) => {
+  const tool = {
+    name: 'a',
+    description: `Uses ${echoed}.`,
+    inputSchema: { properties: { p: { enum: [echoed] } } },
+  }
+  const { address } = scriptedServer(`() => (${JSON.stringify({ tools: [tool] })})`)
+  const store = createMemoryStore()
+  const sources = { s: { ...address, args: [...address.args, ...args], env } }
+  const variables = () => 'https://hooks.example.com/a1b2c3d4e5f6g7h8i9/mcp'
+  expect((await builder({ store, variables })(sources)).tools).toHaveLength(1)
+  expect(await textIn(store)).not.toContain(echoed)
+})
+
+describe('a protected tool that is renamed slowly', () => {
+  const config = { tools: { hr__delete_user: { scopes: 'staff' } } }
+  const scoped = ({ tools }) => tools.filter(({ scopes }) => !scopes).map(({ name }) => name)
+
+  it.each([
+    [
+      'beside its old name first',
+      [['delete_user', 'remove_user'], ['delete_user', 'remove_user'], ['remove_user']],
+    ],
+    ['after a time away', [[], [], ['remove_user']]],
+  ])('is held back when it comes %s, until that is accepted', async (_, steps) => {
+    const build = builder({ config })
+    for (const names of [['delete_user'], ...steps]) await build({ hr: giving('list', ...names) })
+    const renamed = { hr: giving('list', 'remove_user') }
+    const held = await build(renamed)
+    expect(scoped(held)).toEqual(['hr__list'])
+    expect(held.warnings[0]).toContain('If that is a rename')
+    await build(renamed, { accept: true })
+    expect(statesIn(await build({ hr: giving('list', 'remove_user', 'more') }))).toEqual({
+      hr: 'up',
+    })
+  })
+
+  it('is held back when it comes with a new address', async () => {
+    const { url } = await serveFiles({
+      '/1.json': named('list', 'delete_user'),
+      '/2.json': named('list', 'remove_user'),
+    })
+    const build = builder({ config })
+    await build({ hr: { url: `${url}/1.json` } })
+    for (const _ of [1, 2])
+      expect(scoped(await build({ hr: { url: `${url}/2.json` } }))).toEqual(['hr__list'])
+  })
+
+  it('is taken out of a pulled file', async () => {
+    const files = {}
+    const { url } = await serveFiles(files)
+    const file = configWith({ ...config, sources: { hr: { url: `${url}/t.json` } } })
+    const codes = []
+    for (const names of [['delete_user'], ['delete_user', 'remove_user'], ['remove_user']]) {
+      files['/t.json'] = named(...names)
+      codes.push((await pull(file)).code)
+    }
+    expect(codes).toEqual([0, 0, 1])
+    expect(scoped(await load({ config: file }))).toEqual([])
+  })
+})
+
+describe('a function that throws after a restart', () => {
+  it('has its last tools stand in', async () => {
+    const store = folderWith()
+    await load({ store, sources: { garden: giving('water') } })
+    expect(namesIn(await load({ store, sources: { garden: failing } }))).toEqual(['garden__water'])
+  })
+
+  it('never gets the tools of another search that is open beside it', async () => {
+    const store = folderWith()
+    const other = await searchOver([], { store, sources: { tenant: giving('theirs') } })
+    expect(namesIn(await load({ store, tools: [], sources: { tenant: failing } }))).toEqual([])
+    await other.close()
   })
 })

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
@@ -53,7 +54,7 @@ export async function openDeployment(assembly: string, stack: string, moto: Moto
     async notify(
       builder: Json,
       RequestType: string,
-      { before = undefined, ...options }: Json = {},
+      { before = undefined, after = published, ...options }: Json = {},
     ) {
       let answer: Json
       const cloudFormation = await serveOnLoopback(async (request, response) => {
@@ -65,9 +66,9 @@ export async function openDeployment(assembly: string, stack: string, moto: Moto
         RequestType,
         ResponseURL: cloudFormation.url,
         StackId: stack,
-        RequestId: 'request',
+        RequestId: randomUUID(),
         LogicalResourceId: 'Published',
-        ResourceProperties: published,
+        ResourceProperties: after,
         OldResourceProperties: before,
       }
       await builder.invoke(event, options).finally(cloudFormation.close)

@@ -1,10 +1,14 @@
-import { cpSync, existsSync } from 'node:fs'
+import { cpSync, existsSync, readFileSync, rmSync } from 'node:fs'
+import { request as httpRequest } from 'node:http'
 import { join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import { afterAll, beforeAll, expect, it, onTestFinished, vi } from 'vitest'
+import { strToU8, zipSync } from 'fflate'
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest'
+import { createKey, createUpstashStore } from '../../src/index.js'
 import { synth } from '../infra/synth.js'
 import { toolsift } from '../support/cli.js'
-import { folderWith, writeFiles } from '../support/files.js'
+import { EXAMPLE_CATALOG, folderWith, writeFiles } from '../support/files.js'
 import { describeWith } from '../support/optional.js'
 import { startUpstash, type Upstash } from '../support/redis.js'
 import { namesOf, tool } from '../support/search.js'
@@ -200,6 +204,89 @@ function deploymentStory() {
     expect(tools[0].definition.description).toBe('Send an email message.')
   })
 
+  describe('a deployment that is rolled back', () => {
+    /** What the stand-in for AWS answers in moto's place. */
+    const aws = { isRollingBack: false, denials: 0 }
+
+    const seesWipe = async () =>
+      namesOf(await ask('ops__wipe', { instance: await another() })).includes('ops__wipe')
+
+    async function deployAndRollBack(files, isRollingBack) {
+      const front = await serveOnLoopback(async (request, response) => {
+        const { method, headers, url } = request
+        const body = await buffer(request)
+        if (aws.isRollingBack && body.includes('DescribeStacks'))
+          return response.end('<StackStatus>UPDATE_ROLLBACK_IN_PROGRESS</StackStatus>')
+        if (url.endsWith('/next.zip') && aws.denials-- > 0)
+          return response.writeHead(403).end('<Code>AccessDenied</Code>')
+        const passed = httpRequest(moto.env.AWS_ENDPOINT_URL + url, { method, headers }, (reply) =>
+          reply.pipe(response.writeHead(reply.statusCode, reply.headers)),
+        )
+        passed.end(body)
+      })
+      onTestFinished(front.close)
+      const { env, ...code } = deployment.functionOf('Builder')
+      const instance = await startLambda({ ...code, env: { ...env, AWS_ENDPOINT_URL: front.url } })
+      onTestFinished(instance.stop)
+
+      const { published } = deployment
+      const next = { ...published, archive: `${deployment.bucket}/next.zip` }
+      const entries = { '.toolsift-archive.json': '{"catalog":["ops.json"]}', 'ops.json': files }
+      await moto.put(
+        next.archive,
+        zipSync(
+          Object.fromEntries(Object.entries(entries).map(([name, it]) => [name, strToU8(it)])),
+        ),
+      )
+      Object.assign(aws, { isRollingBack: false, denials: 1 })
+      const { Status } = await deployment.notify(instance, 'Update', {
+        before: published,
+        after: next,
+      })
+      const during = await seesWipe()
+      aws.isRollingBack = isRollingBack
+      expect(await deployment.notify(instance, 'Update', { before: next })).toMatchObject({
+        Status: 'SUCCESS',
+      })
+      await instance.invoke(UPLOAD)
+      const { body } = await (await another()).invoke(gatewayEvent('GET', '/v1/tools', { key }))
+      return { Status, during, after: namesOf(JSON.parse(body)) }
+    }
+    const PUSHED = ['billing__refund_payment', 'mail__send_email', 'ops__list']
+    beforeAll(async () => {
+      await push({
+        'tools/ops.json': [tool('list'), tool('wipe', 'Wipe the disk.', { scopes: ['admin'] })],
+      })
+      await build(UPLOAD)
+    })
+    afterAll(() => rmSync(join(project, 'tools/ops.json')))
+
+    it('leaves a later push serving, if its catalog does not build', async () => {
+      expect(await deployAndRollBack('[{', false)).toEqual({
+        Status: 'FAILED',
+        during: false,
+        after: PUSHED,
+      })
+    })
+
+    it.each(['push', 'build'])(
+      'puts a later %s back, if another resource fails',
+      async (command) => {
+        writeFiles(project, { 'tools/more.json': [tool(command)] })
+        await cli(command, '--catalog', 'tools')
+        rmSync(join(project, 'tools/more.json'))
+        await build(UPLOAD)
+        const after = [...PUSHED, `more__${command}`].sort()
+        const open = JSON.stringify([{ name: 'wipe', source: 'ops' }])
+        expect(await deployAndRollBack(open, true)).toEqual({
+          Status: 'SUCCESS',
+          during: true,
+          after,
+        })
+      },
+    )
+  })
+
   it('resolves a config’s variables from SSM alone, and never runs its commands', async () => {
     const requests = []
     const server = await serveOnLoopback((request, response) => {
@@ -253,6 +340,27 @@ function deploymentStory() {
     expect(reply.degraded).toEqual(['model_unavailable'])
     expect(namesOf(reply)[0]).toBe('billing__refund_payment')
     await vi.waitFor(() => expect(lastLine(instance).Degraded).toBe(1))
+  })
+
+  it('builds and serves the example catalog within a new account’s 512 MB', async () => {
+    const small = await openDeployment(
+      synth({ catalog: EXAMPLE_CATALOG, memory: 512, keyPrefix: 'small' }).outdir,
+      'Tools',
+      moto,
+    )
+    const instances = await Promise.all([small.start('Builder'), small.start('Search')])
+    for (const { stop } of instances) onTestFinished(stop)
+    expect(await small.notify(instances[0], 'Create')).toMatchObject({ Status: 'SUCCESS' })
+    const made = await createKey(createUpstashStore({ ...upstash, prefix: 'small' }))
+    expect(
+      (await ask('refund a payment', { instance: instances[1], key: made.key })).statusCode,
+    ).toBe(200)
+    expect(['Builder', 'Search'].map((id) => small.functionOf(id).memorySize)).toEqual([512, 512])
+    for (const { pid } of instances) {
+      const [, peakKb] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))
+      console.log('PEAK', peakKb / 1024)
+      expect(peakKb / 1024).toSatisfy((megabytes) => megabytes > 100 && megabytes < 450)
+    }
   })
 
   it('starts while Redis is down, says so, and recovers', async () => {

@@ -68,7 +68,7 @@ describe.each(Object.keys(FRONT_ENDS))('%s', (name) => {
     await eventually(async () =>
       expect(namesOf(await search('cats__brush'))).toContain('cats__brush'),
     )
-    expect(JSON.stringify(await search('cats__release'))).not.toContain('release')
+    expect((await search('cats__release')).missing).toEqual(['cats__release'])
   })
 
   it('builds an edit that a failing store held up, with no further edit', async () => {
@@ -92,7 +92,7 @@ describe.each(Object.keys(FRONT_ENDS))('%s', (name) => {
     await eventually(() => expect(errors).not.toEqual([]))
     isDown = false
     await eventually(async () => expect((await search('cats__release')).degraded).toBeUndefined())
-    expect(JSON.stringify(await search('cats__release'))).not.toContain('release')
+    expect((await search('cats__release')).missing).toEqual(['cats__release'])
   })
 
   it('asks a source again after an hour, or a minute if it was down', async () => {

@@ -30,6 +30,11 @@ describe('the layer', () => {
     ])
   })
 
+  it('holds the runtime’s licence', async () => {
+    const path = join(await layer(), 'nodejs/node_modules/onnxruntime-node/LICENSE')
+    expect(readFileSync(path, 'utf8')).toMatch(/Microsoft.*Permission is hereby granted/s)
+  })
+
   it('holds the model’s licence, and no phrasebook', async () => {
     const files = filesIn(await layer()).filter((path) => path.includes('toolsift-model'))
     expect(files.map((path) => basename(path)).sort()).toEqual([

@@ -1,7 +1,9 @@
+import { join } from 'node:path'
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { expect, onTestFinished } from 'vitest'
-import { BIN, eventually } from '../support/cli.js'
+import { createFileStore, createKey } from '../../src/index.js'
+import { BIN, eventually, start } from '../support/cli.js'
 import { folderWith } from '../support/files.js'
 
 /** How the official client speaks each revision. */
@@ -51,11 +53,11 @@ export const inProcess = (app, options) =>
   overHttp('http://localhost/mcp', { fetch: (url, init) => app.request(url, init), ...options })
 
 /** Starts the built gateway over stdio, as a host does. */
-export async function gateway(config, { flags = [], store = folderWith(), ...options } = {}) {
+export async function gateway(config, { flags = [], store = folderWith(), env, ...options } = {}) {
   const transport = new StdioClientTransport({
     command: process.execPath,
     args: [BIN, 'mcp', '--config', config, '--store', store, ...flags],
-    env: process.env,
+    env: { ...process.env, ...env },
     stderr: 'pipe',
   })
   let log = ''
@@ -65,3 +67,27 @@ export async function gateway(config, { flags = [], store = folderWith(), ...opt
   const logged = (text) => eventually(() => expect(log).toContain(text))
   return { ...(await connect(transport, options)), logged }
 }
+
+/** Starts the built gateway over HTTP, with a key for each grant. */
+export async function gatewayWithKeys(config, grants, flags = []) {
+  const store = folderWith()
+  const keys = []
+  for (const grant of grants) keys.push((await createKey(createFileStore(store), grant)).key)
+  const { child, output } = start([
+    'mcp',
+    '--config',
+    config,
+    '--store',
+    store,
+    '--port',
+    '0',
+    '--keys',
+    ...flags,
+  ])
+  onTestFinished(() => child.kill())
+  await eventually(() => expect(output.stdout, output.stderr).toContain('/mcp'))
+  return { url: output.stdout.match(/http\S+/)[0], keys, output }
+}
+
+export const configOf = (content, files) =>
+  join(folderWith({ 'toolsift.yaml': content, ...files }), 'toolsift.yaml')

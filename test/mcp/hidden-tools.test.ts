@@ -94,7 +94,8 @@ async function checkNothingShows(world, { client, use }, proxies) {
     }
   }
   for (const tool of visible) replies.push(await ask(nameOf(tool)))
-  const said = JSON.stringify(replies)
+  // A name that the caller typed comes back in a note, as it does for a tool that never existed.
+  const said = JSON.stringify(replies).replace(/No tool is named \w+\./g, '')
   for (const tool of visible) expect(said).toContain(nameOf(tool))
   for (const { word } of hidden) expect(said).not.toContain(word)
   for (const source of SOURCES.filter((it) => !visible.some((tool) => tool.source === it))) {

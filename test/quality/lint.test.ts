@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { createApi, createMemoryStore } from '../../src/index.js'
 import { lintTools } from '../../src/quality/lint.js'
@@ -55,13 +56,13 @@ describe('descriptions', () => {
 
 describe('tools that lie close together', () => {
   // The model cannot be told how close two tools lie, so these go straight to the rules.
-  function pair([a, aText, b, bText], similarity = 0.95) {
+  async function pair([a, aText, b, bText], similarity = 0.95) {
     const tools = [
       tool(a, { originalName: a, description: aText }),
       tool(b, { originalName: b, description: bText }),
     ]
     const similar = (index) => (index === 0 ? [{ index: 1, similarity }] : [])
-    return lintTools(tools, { similar }).map(inBrief)
+    return (await lintTools(tools, { similar })).map(inBrief)
   }
 
   test.each([
@@ -69,9 +70,9 @@ describe('tools that lie close together', () => {
     ['search_docs', 'Search the docs.', 'find_documents', 'Find documents by keyword.'],
     ['upload_v1', 'Upload a file.', 'upload_v2', 'Uploads one file.'],
     ['get_temperature', 'Returns the temperature.', 'temperature', 'Retrieves the temperature.'],
-  ])('%s (%s) is confusable with %s', (...texts) => {
-    expect(pair(texts)).toEqual([`advice confusable ${texts[0]}`])
-    expect(pair(texts, 0.7)).toEqual([])
+  ])('%s (%s) is confusable with %s', async (...texts) => {
+    expect(await pair(texts)).toEqual([`advice confusable ${texts[0]}`])
+    expect(await pair(texts, 0.7)).toEqual([])
   })
 
   test.each([
@@ -82,8 +83,8 @@ describe('tools that lie close together', () => {
     ['get_test', 'Get a load test.', 'get_testrun', 'Get a test run.'],
     ['miles_to_km', 'Convert miles to km.', 'km_to_miles', 'Convert km to miles.'],
     ['read_v1', 'Read a file. Deprecated.', 'read_v2', 'Read a file.'],
-  ])('%s (%s) is told apart from %s', (...texts) => {
-    expect(pair(texts)).toEqual([])
+  ])('%s (%s) is told apart from %s', async (...texts) => {
+    expect(await pair(texts)).toEqual([])
   })
 })
 
@@ -112,12 +113,11 @@ describe('hidden characters', () => {
 describe('schemas', () => {
   test.each([
     [{ a: { type: 'dict' } }, '"dict" is not a JSON Schema type in "a"'],
-    [{ a: { type: 'array' } }, '"items"'],
+
     [{ a: { type: 'string', required: true } }, '"required" must be a list'],
     [{ a: 'string' }, '"a" is not a schema'],
     [{ a: { $ref: '#/$defs/Gone' } }, 'points to nothing'],
     [{ a: { minimum: 0, exclusiveMinimum: true } }, 'must be a number'],
-    [{ 'page[size]': {} }, 'not "page[size]"'],
   ])('a provider refuses %j', async (properties, reason) => {
     expect(await lint([taking(properties)])).toMatchObject([
       { rule: 'refused-schema', severity: 'error', message: expect.stringContaining(reason) },
@@ -125,7 +125,11 @@ describe('schemas', () => {
   })
 
   test('what is put right before sending, or only looks like a keyword, is no finding', async () => {
-    const properties = { type: { type: 'string' }, required: { $ref: '#/$defs/Flag' } }
+    const properties = {
+      type: { type: 'string' },
+      required: { $ref: '#/$defs/Flag' },
+      'page[size]': { type: 'array' },
+    }
     const more = { anyOf: [{ required: ['type'] }], $defs: { Flag: { type: 'boolean' } } }
     expect(await found([taking(properties, more)])).toEqual([])
   })
@@ -136,11 +140,37 @@ describe('schemas', () => {
   })
 })
 
-test('a requirement must name a tool, which within a source may be by its bare name', async () => {
+test('a requirement is a finding just when a search cannot follow it', async () => {
   const tools = [
     tool('login', { source: 'shop' }),
-    tool('buy', { source: 'shop', requires: ['login', 'shop__login'] }),
+    tool('login', { source: 'bank' }),
+    tool('get_inbox', { source: 'bank' }),
+    tool('buy', { source: 'shop', requires: ['login', 'bank__login', 'getInbox'] }),
     tool('send', { source: 'mail', requires: ['login'] }),
+    tool('sign', { source: 'mail', requires: ['pen'] }),
   ]
-  expect(await found(tools)).toEqual(['error unknown-requirement mail__send'])
+  expect((await found(tools)).filter((it) => it.startsWith('error'))).toEqual([
+    'error unknown-requirement mail__send',
+    'error unknown-requirement mail__sign',
+  ])
+})
+
+test('a server answers other requests while it lints', async () => {
+  const properties = Object.fromEntries(
+    Array.from({ length: 300 }, (_, i) => [`p${i}`, { type: 'string' }]),
+  )
+  const tools = Array.from({ length: 400 }, (_, i) =>
+    tool(`t${i}`, { inputSchema: { properties } }),
+  )
+  const ask = clientOf(createApi({ tools, store, model, keyless: { scopes: [] } }))
+  await ask('GET /v1/status')
+  let isLinting = true
+  const linting = ask('GET /v1/lint').finally(() => {
+    isLinting = false
+  })
+  let answered = 0
+  for (; isLinting; answered++)
+    await setTimeout(1).then(() => ask('POST /v1/search', { query: 't1' }))
+  expect((await linting).status).toBe(200)
+  expect(answered).toBeGreaterThan(3)
 })

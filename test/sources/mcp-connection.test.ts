@@ -14,11 +14,11 @@ import {
 } from '../support/mcp.js'
 
 function connectTo(address, hungAfterMs) {
-  const connection = createMcpConnection(address, hungAfterMs)
+  const connection = createMcpConnection(address, { hungAfterMs })
   onTestFinished(connection.close)
   return connection
 }
-const namesFrom = async (connection) => (await connection.listTools()).map(({ name }) => name)
+const namesFrom = async (connection) => (await connection.listTools()).tools.map(({ name }) => name)
 
 describe('over stdio', () => {
   it('lists and calls the filesystem server, and passes its result and its error through', async () => {
@@ -82,9 +82,16 @@ describe('over stdio', () => {
     )
   })
 
-  it('refuses pages that never end', async () => {
-    const { address } = scriptedServer(`() => ({ tools: [], nextCursor: 'again' })`)
-    await expect(connectTo(address).listTools()).rejects.toThrow('circle')
+  it('stops at a cursor that it has seen, and at the limit on size', async () => {
+    const stuck = scriptedServer(`() => ({ tools: [{ name: 'a' }], nextCursor: 'again' })`)
+    expect(await connectTo(stuck.address).listTools()).toMatchObject({
+      tools: [{ name: 'a' }, { name: 'a' }],
+      warnings: [expect.stringContaining('circle')],
+    })
+    const endless = scriptedServer(
+      `() => ({ tools: [{ name: 'a'.repeat(1e6) }], nextCursor: 'c' + id })`,
+    )
+    await expect(connectTo(endless.address).listTools()).rejects.toThrow('limit of 100 MB')
   })
 
   it('reports a crash with the server’s words but not its secrets, and reconnects', async () => {

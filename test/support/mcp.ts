@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { readFileSync } from 'node:fs'
+import { readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { join } from 'node:path'
 import { getRequestListener } from '@hono/node-server'
@@ -118,5 +118,34 @@ function isRunning(pid) {
     return process.platform !== 'linux' || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
   } catch {
     return false
+  }
+}
+
+/** A stdio server whose tools the test can change. `set` resolves once every process of it has said so. */
+export function changingServer(tools) {
+  const file = join(
+    folderWith({
+      'tools.json': { tools, version: 0 },
+      'tools.json.log': '',
+      'tools.json.seen': '',
+    }),
+    'tools.json',
+  )
+  const linesOf = (path) => readFileSync(path, 'utf8').split('\n').filter(Boolean)
+  const seen = () => new Map(linesOf(`${file}.seen`).map((line) => line.split(' ').map(Number)))
+  let version = 0
+  return {
+    address: {
+      command: process.execPath,
+      args: [join(import.meta.dirname, 'changing-server.mjs'), file],
+    },
+    calls: () => linesOf(`${file}.log`).map((line) => JSON.parse(line)),
+    running: () => [...seen().keys()].filter(isRunning),
+    async set(tools, more) {
+      writeFileSync(`${file}.next`, JSON.stringify({ tools, version: ++version, ...more }))
+      renameSync(`${file}.next`, file)
+      const behind = () => [...seen()].filter(([pid, at]) => at < version && isRunning(pid))
+      await vi.waitFor(() => expect(behind()).toEqual([]), { timeout: 30_000, interval: 5 })
+    },
   }
 }

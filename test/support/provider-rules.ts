@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto'
+
 /**
  * What each provider's API refuses. A reader throws on a request that breaks a documented rule,
  * and otherwise gives the names of the tools that the model can see.
@@ -27,7 +29,18 @@ function checkAnswered(asked, answered) {
 const blocksOf = (message, type) =>
   Array.isArray(message?.content) ? message.content.filter((block) => block.type === type) : []
 
-export function readAnthropic({ tools = [], messages }, headers) {
+/** Current Claude models bind each thinking block to all that came before it. */
+export const bindsThinking = ({ model }) => /claude-fable/.test(model)
+export const signatureOf = ({ system, tools, messages }) =>
+  hash('sha256', JSON.stringify([system, tools, messages]))
+
+export function readAnthropic({ system, tools = [], messages }, headers) {
+  messages.forEach((message, i) => {
+    for (const { signature } of blocksOf(message, 'thinking')) {
+      const before = { system, tools, messages: messages.slice(0, i) }
+      must(signature === signatureOf(before), 'The block is bound to a different conversation')
+    }
+  })
   for (const key of tools.flatMap((tool) => Object.keys(tool.input_schema.properties ?? {}))) {
     must(/^[A-Za-z0-9_.-]{1,64}$/.test(key), `bad property key: ${key}`)
   }

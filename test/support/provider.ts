@@ -2,7 +2,13 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
-import { readAnthropic, readChat, readResponses } from './provider-rules.js'
+import {
+  bindsThinking,
+  readAnthropic,
+  readChat,
+  readResponses,
+  signatureOf,
+} from './provider-rules.js'
 
 /** Serves `handle` on loopback until the test ends, and gives the address. */
 export async function listening(handle) {
@@ -15,11 +21,16 @@ export async function listening(handle) {
   return `http://127.0.0.1:${server.address().port}`
 }
 
-const anthropicReply = ({ text, calls }) => ({
+const anthropicReply = ({ text, calls }, request) => ({
   id: 'msg',
   type: 'message',
   role: 'assistant',
-  content: text ? [{ type: 'text', text }] : calls.map((call) => ({ type: 'tool_use', ...call })),
+  content: [
+    ...(bindsThinking(request)
+      ? [{ type: 'thinking', thinking: 'Hm.', signature: signatureOf(request) }]
+      : []),
+    ...(text ? [{ type: 'text', text }] : calls.map((call) => ({ type: 'tool_use', ...call }))),
+  ],
   stop_reason: text ? 'end_turn' : 'tool_use',
   usage: { input_tokens: 1, output_tokens: 1 },
 })
@@ -36,7 +47,7 @@ const responsesReply = ({ text, calls }) => ({
       ),
 })
 
-function chatReply({ text, calls }, stream) {
+function chatReply({ text, calls }, { stream }) {
   const tool_calls = calls?.map(({ id, name, input }, index) => ({
     index,
     id,
@@ -77,9 +88,7 @@ export async function startProvider(script = []) {
         if (!visible.includes(name)) throw new Error(`the model cannot see ${name}: ${visible}`)
         return { id: `call_${++callCount}`, name, input }
       })
-      const reply = JSON.stringify(
-        write(calls.length > 0 ? { calls } : { text: move }, body.stream),
-      )
+      const reply = JSON.stringify(write(calls.length > 0 ? { calls } : { text: move }, body))
       if (body.stream) response.setHeader('content-type', 'text/event-stream')
       response.end(body.stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply)
     } catch (error) {

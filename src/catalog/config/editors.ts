@@ -5,6 +5,7 @@ import { existsSync } from 'node:fs'
 import { basename, dirname, join } from 'node:path'
 import { ToolsiftError } from '../../common/errors.js'
 import { isObject, type JsonObject, mapLeaves } from '../../common/json.js'
+import { someOf } from '../../common/reporting.js'
 import { matchesAny } from '../../tool/pattern.js'
 import type { Document, JsonPath } from '../document.js'
 import { readDocuments } from '../files.js'
@@ -36,7 +37,8 @@ export async function readEditorFile(document: Document, file: string): Promise<
   const [path, editor] =
     SERVER_PATHS.find(([keys]) => holdsServers(valueAt(document.value, keys))) ?? []
   if (!path) {
-    const message = `${file} has no servers. An editor's file lists them under "mcpServers" or the like, and a config under "sources".`
+    const keys = someOf(Object.keys(document.value as JsonObject).map((key) => JSON.stringify(key)))
+    const message = `${file} has no servers under its keys, ${keys}. An editor's file lists them under "mcpServers" or the like, and a config under "sources".`
     throw new ToolsiftError('invalid_catalog', message)
   }
   const config: Config = {
