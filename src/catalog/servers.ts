@@ -24,7 +24,7 @@ export function placeOfServer(
   documentUrl: string | undefined,
 ): Place | undefined {
   if (/^\/(?!\/)[^{}\\]*$/.test(server)) {
-    if (!documentUrl) return baseUrl ? { path: server } : undefined
+    if (!documentUrl) return (baseUrl ?? url) ? { path: server } : undefined
     return placeOfServer(new URL(server, documentUrl).href, { baseUrl, url }, documentUrl)
   }
   const origin = originOf(server)

@@ -6,6 +6,7 @@ import { expect, it } from 'vitest'
 import { forAiSdk } from '../../src/agent/adapters/ai-sdk.js'
 import { toDefinition, withFixedTools } from '../../src/agent/index.js'
 import { startProvider } from '../support/provider.js'
+import { hasStaleThinking } from '../support/provider-rules.js'
 import { aiSdk, FIXED } from './drivers.js'
 import { find, shop, stored } from './shop.js'
 
@@ -29,6 +30,8 @@ it('keeps a current Claude’s thinking valid through routing, notes and new pro
   expect(provider.requests.at(-1).text).toMatch(
     /"thinking".*No tool is named no_such_tool.*send_email ran/,
   )
+  expect(provider.requests.filter(({ body }) => hasStaleThinking(body))).toEqual([])
+
   expect(listsIn(provider).size).toBe(1)
 })
 

@@ -358,7 +358,7 @@ function deploymentStory() {
     expect(['Builder', 'Search'].map((id) => small.functionOf(id).memorySize)).toEqual([512, 512])
     for (const { pid } of instances) {
       const [, peakKb] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))
-      console.log('PEAK', peakKb / 1024)
+
       expect(peakKb / 1024).toSatisfy((megabytes) => megabytes > 100 && megabytes < 450)
     }
   })

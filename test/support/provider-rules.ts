@@ -34,13 +34,21 @@ export const bindsThinking = ({ model }) => /claude-fable/.test(model)
 export const signatureOf = ({ system, tools, messages }) =>
   hash('sha256', JSON.stringify([system, tools, messages]))
 
-export function readAnthropic({ system, tools = [], messages }, headers) {
-  messages.forEach((message, i) => {
-    for (const { signature } of blocksOf(message, 'thinking')) {
-      const before = { system, tools, messages: messages.slice(0, i) }
-      must(signature === signatureOf(before), 'The block is bound to a different conversation')
-    }
-  })
+export const hasStaleThinking = ({ system, tools = [], messages }) =>
+  messages.some((message, i) =>
+    blocksOf(message, 'thinking').some(
+      ({ signature }) =>
+        signature !== signatureOf({ system, tools, messages: messages.slice(0, i) }),
+    ),
+  )
+
+export function readAnthropic({ system, tools = [], messages, thinking }, headers) {
+  must(
+    thinking?.block_binding?.prefix_mismatch_behavior === 'drop_block' ||
+      !hasStaleThinking({ system, tools, messages }),
+    'The block is bound to a different conversation',
+  )
+
   for (const key of tools.flatMap((tool) => Object.keys(tool.input_schema.properties ?? {}))) {
     must(/^[A-Za-z0-9_.-]{1,64}$/.test(key), `bad property key: ${key}`)
   }

@@ -52,6 +52,13 @@ type Delivery = 'added' | 'byReference' | 'inResults'
 /** From before Claude could defer tools, or bound its thinking to them. */
 const EARLY_CLAUDE = /claude-(instant|v?2|3|(sonnet|opus)-4([-.][01])?(?![-.]\d\b))/i
 
+/** These refuse their earlier thinking if the tools or instructions before it have changed. */
+const BINDS_THINKING = /claude-(fable|(opus|sonnet)-(5[-.][5-9]|[6-9]))/i
+/** A rebuilt catalog changes both between turns. That should cost some thinking, not the conversation. */
+const DROP_STALE_THINKING = {
+  anthropic: { thinking: { blockBinding: { prefixMismatchBehavior: 'drop_block' } } },
+}
+
 type ApprovalCheck = (input: unknown, call: { toolCallId: string }) => Promise<ToolApprovalStatus>
 
 /**
@@ -69,7 +76,9 @@ export async function forAiSdk(
   const tools: ToolSet = { ...own }
   const toolApproval: Record<string, ApprovalCheck> = {}
   const approved = approvedCalls(messages)
+  const hasThought = messages.some((it) => partsOf(it).some(({ type }) => type === 'reasoning'))
   const inResults = withFixedTools(toolbox)
+
   let context: string | undefined
   let adaptSchema = portableSchema
   let delivery: Delivery = 'added'
@@ -148,6 +157,7 @@ export async function forAiSdk(
       activeTools: names,
       toolOrder: names,
       ...(delivery === 'byReference' && { messages: withReferences(step.messages, fixedNames) }),
+      ...(hasThought && BINDS_THINKING.test(modelId) && { providerOptions: DROP_STALE_THINKING }),
     }
   }
   return {
