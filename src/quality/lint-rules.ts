@@ -131,7 +131,6 @@ function* faultsOf(schema: JsonSchema, root: JsonSchema): Generator<string> {
   for (const name of types) {
     if (!JSON_TYPES.includes(name)) yield `${quoted(name)} is not a JSON Schema type`
   }
-
   if (Array.isArray(schema.items)) yield '"items" must be one schema, not a list'
   for (const keyword of ['required', 'enum', 'anyOf', 'oneOf', 'allOf']) {
     if (keyword in schema && !Array.isArray(schema[keyword])) yield `"${keyword}" must be a list`

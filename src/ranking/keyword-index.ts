@@ -89,7 +89,6 @@ function weighTerms(
   usualLengths: Record<Field, number>,
 ) {
   const { lengthDiscount, saturation } = RANKING
-
   const lists = new Uint32Array(terms.length)
   const tools = new Uint32Array(terms.length)
   const frequencies = new Float32Array(terms.length)

@@ -43,7 +43,6 @@ export async function listSource(
     const fetched = await withDeadline({ timeoutMs, signal }, async (signal) => {
       // The baseUrl is for calls, so a variable that only it needs may be missing.
       resolved = await resolveSource({ ...source, baseUrl: undefined }, { variables })
-
       signal.throwIfAborted()
       fetching =
         throughOpen?.({ timeoutMs, signal })?.then(fetchedOf) ??

@@ -136,7 +136,7 @@ return markWritten()`
  */
 const TOUCH = `${PRELUDE}
 if redis.call('HGET', KEYS[4], name) ~= ARGV[3] then return 0 end
-if redis.call('BITCOUNT', value) ~= tonumber(ARGV[4]) then return 0 end
+if redis.pcall('BITCOUNT', value) ~= tonumber(ARGV[4]) then return 0 end
 return markWritten()`
 
 /**

@@ -45,6 +45,15 @@ describe('the default model', () => {
     expect(readdirSync(HOME)).toEqual([])
   })
 
+  it('names a platform that the runtime has no build for', async () => {
+    const run = await bundled(`
+      Object.defineProperties(process, { platform: { value: 'darwin' }, arch: { value: 'x64' } })
+      const embedder = await createOnnxEmbedder({ model: process.argv[2] })
+      await embedder.embed(['a text'], 'query').catch((error) => console.log(error.message))`)
+    const { stdout } = await run({}, join(ROOT, 'models/default/manifest.json'))
+    expect(stdout).toMatch(/no build for darwin-x64.*Apple silicon/)
+  })
+
   it('says what a bundled program must ship', async () => {
     const run = await bundled(
       'await createOnnxEmbedder().catch((error) => console.log(error.message))',

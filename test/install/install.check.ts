@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process'
+import { execSync, spawn } from 'node:child_process'
 import { readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
@@ -21,10 +21,12 @@ async function tarball() {
 /** Installs the last commit, without changes made since. */
 const gitUrl = async () => `git+${pathToFileURL(CHECKOUT)}`
 
+const npm = String(execSync('npm --version', { env: userEnvironment() })).trim()
+
 describe.each([
   ['a tarball', tarball],
   ['a git URL', gitUrl],
-])(`installed from %s, on Node ${process.versions.node}`, (_, source) => {
+])(`installed from %s, on Node ${process.versions.node} with npm ${npm}`, (_, source) => {
   let project: string
   const inProject = (line, env) => run(line, project, env)
   const add = (names) =>

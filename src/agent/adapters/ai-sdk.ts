@@ -78,7 +78,6 @@ export async function forAiSdk(
   const approved = approvedCalls(messages)
   const hasThought = messages.some((it) => partsOf(it).some(({ type }) => type === 'reasoning'))
   const inResults = withFixedTools(toolbox)
-
   let context: string | undefined
   let adaptSchema = portableSchema
   let delivery: Delivery = 'added'
