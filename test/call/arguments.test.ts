@@ -4,18 +4,16 @@ import { createToolbox, defineTool } from '../../src/agent/index.js'
 
 /** What a tool with this input is run with, or what the model is told instead. */
 async function outcomeOf(input, args) {
-  let ran
+  const ran = []
   const tool = defineTool({
     name: 't',
     description: '',
     input,
-    run: (given) => {
-      ran = given
-    },
+    run: (given) => ran.push(given),
   })
   const toolbox = await createToolbox({ tools: [tool] })
   const { answers } = await toolbox.run([{ id: 'c', name: 't', arguments: args }])
-  return ran ?? answers[0].text
+  return ran[0] ?? answers[0].text
 }
 const taking = (value, more) => ({ type: 'object', properties: { value }, ...more })
 const REFUSED = expect.stringContaining('are not valid')

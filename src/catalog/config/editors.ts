@@ -107,7 +107,8 @@ function settingsOf(server: JsonObject, switchedOff: string[]) {
   const merged = (...records: unknown[]) => withoutBlanks(Object.assign({}, ...records))
   const variable = (name: unknown) => `\${${name}}`
 
-  const [program, ...args] = [...take('command'), ...take('args')].flat()
+  const [program, ...first] = take('command').flat()
+  const args = [...first, ...take('args').flat()]
   const lists = take('includeTools', 'enabled_tools', 'enabledTools', 'allowedTools', 'tools')
   const excluded = [
     ...take('disabledTools', 'excludeTools', 'disabled_tools').flat(),
