@@ -1,7 +1,7 @@
 import { createCallPath } from '../call/call-path.js'
 import type { RunnableTool } from '../call/runnable.js'
 import type { Found } from '../call/search-tool.js'
-import { foundOf, outage, readQuery, SEARCH_TOOL } from '../call/search-tool.js'
+import { foundOf, outage, readQuery, readSource, SEARCH_TOOL } from '../call/search-tool.js'
 import type { ToolSpec } from '../tool/formats.js'
 import type { Resolver } from './resolver.js'
 
@@ -16,10 +16,14 @@ const TEXT_CHARACTERS = 8000
 export function createFinder({ find, feedback, onError }: FinderOptions) {
   const foundBy = new Map<string, string>()
 
-  async function search(texts: string | string[], context?: string): Promise<Found> {
+  async function search(
+    texts: string | string[],
+    context?: string,
+    source?: string,
+  ): Promise<Found> {
     const queries = [texts].flat().map(shorten)
     const query = queries.length > 1 ? queries : queries[0]!
-    const found = foundOf(await find(query, context && shorten(context)))
+    const found = foundOf(await find(query, context && shorten(context), source))
     // A list is reported as one text, in which the search finds the step that was about the tool.
     if (feedback) for (const { name } of found.tools) foundBy.set(name, queries.join('. '))
     return found
@@ -28,9 +32,9 @@ export function createFinder({ find, feedback, onError }: FinderOptions) {
   const searchTool = (context: string | undefined): RunnableTool => ({
     ...SEARCH_TOOL,
     originalName: SEARCH_TOOL.name,
-    validate: ({ query }) => ({ input: readQuery(query) }),
-    run: (query: string | string[]) =>
-      search(query, context).catch((error) => Promise.reject(outage(error, onError))),
+    validate: ({ query, source }) => ({ input: [readQuery(query), readSource(source)] }),
+    run: ([query, source]: [string | string[], string?]) =>
+      search(query, context, source).catch((error) => Promise.reject(outage(error, onError))),
   })
 
   return {

@@ -3,7 +3,7 @@
 
 import type { ToolCall } from '../call/call-path.js'
 import type { Found } from '../call/search-tool.js'
-import { SEARCH_TOOL } from '../call/search-tool.js'
+import { CALL_BY_NAME, SEARCH_TOOL } from '../call/search-tool.js'
 import type { JsonObject } from '../common/json.js'
 import { parseExactly } from '../common/large-integers.js'
 import type { ToolSpec } from '../tool/formats.js'
@@ -53,18 +53,7 @@ export async function deferredTools(
 export const CALL_FOUND_TOOL = {
   name: 'call_found_tool',
   description: `Run a tool that ${SEARCH_TOOL.name} found.`,
-  inputSchema: {
-    type: 'object',
-    properties: {
-      name: { type: 'string', description: 'As the search gave it.' },
-      arguments: {
-        type: 'object',
-        description: 'As the tool’s inputSchema describes them.',
-        additionalProperties: true,
-      },
-    },
-    required: ['name'],
-  },
+  inputSchema: CALL_BY_NAME,
 } satisfies ToolSpec
 
 /**

@@ -3,7 +3,7 @@ import { ANONYMOUS } from '../access/caller.js'
 import { compileRules, isVisible } from '../access/rules.js'
 import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
 import type { Hits } from '../call/search-tool.js'
-import { refuseInconclusive, SEARCH_TOOL } from '../call/search-tool.js'
+import { refuseInconclusive, SEARCH_TOOL, sourceNamed } from '../call/search-tool.js'
 import { hasCode, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import { someOf } from '../common/reporting.js'
@@ -52,7 +52,7 @@ export interface Resolver<Services> {
   /** Sources, or categories for tools that have none. */
   topics: string[]
   hasMoreTopics?: boolean
-  find(query: string | string[], context?: string): Promise<Hits>
+  find(query: string | string[], context?: string, source?: string): Promise<Hits>
   /** The named tools that the caller may run now. In an outage, only those that are loaded. */
   resolve(
     names: readonly string[],
@@ -223,12 +223,40 @@ export async function createResolver<Services>(
   for (const name of unreported) reported.add(name)
   if (unreported.length > 0) onError(unknownTools(unreported))
 
+  /** The topics may have been cut short, so a source that this toolbox runs counts too, if it shows a tool. */
+  async function sourceMeantBy(given: string): Promise<string> {
+    const named = [...new Set([...start.topics, ...sources])].filter(
+      (it) => it.toLowerCase() === given.toLowerCase(),
+    )
+    const filter = { sources: named }
+    const { tools } =
+      named.length > 0
+        ? await search!.listTools({ ...access, filter, limit: 1 }, caller)
+        : { tools: [] }
+    const others = [...new Set(start.topics)].filter((it) =>
+      [...sources, ...inCode.map(({ source }) => source)].includes(it),
+    )
+    return sourceNamed(given, tools[0] ? [tools[0].source!] : others)
+  }
+
+  const instructed = new Set<string>()
+  /** A server's instructions are given once, and only if this toolbox hides none of its tools. */
+  async function isDue(source: string | undefined): Promise<boolean> {
+    if (source === undefined || instructed.has(source)) return false
+    instructed.add(source)
+    const page = await listImported({ filter: { sources: [source] } }).catch(onError)
+    return Boolean(page && !page.nextCursor && (await allowAll(page.tools)).length === page.total)
+  }
+
   return {
     ...start,
     resolve,
-    async find(query, context) {
+    async find(query, context, source) {
       const names = [...namesInCode, ...sources.map((it) => `${it}__*`)]
-      const filter = names.length <= FILTER_ENTRIES ? { names } : undefined
+      const filter = {
+        names: names.length <= FILTER_ENTRIES ? names : undefined,
+        sources: source === undefined ? undefined : [await sourceMeantBy(source)],
+      }
       const ask = (most?: number) =>
         search.search({ ...access, query, context, filter, limit: most }, caller)
       const [reply, failedBefore] = [await ask(limit), failedChecks]
@@ -249,7 +277,10 @@ export async function createResolver<Services>(
       // The search's confidence was in its own best tool.
       if (best !== reply.tools[0]?.name || !best)
         return { match: best ? 'weak' : 'none', tools, missing, omitted }
-      return { match: reply.match, matches: reply.matches, tools, missing, omitted }
+      const instructions = (await isDue(reply.instructions?.source))
+        ? reply.instructions
+        : undefined
+      return { match: reply.match, matches: reply.matches, tools, missing, omitted, instructions }
     },
     async everything() {
       const specs = new Map(searchableInCode.map((spec) => [spec.name, spec]))

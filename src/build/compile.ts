@@ -43,7 +43,7 @@ const SEARCHES_PER_TURN = 100
 
 /** Turns a catalog and its usage into a snapshot's bytes, embedding only the tools whose text is new. */
 export async function compile(
-  { tools, profiles }: Catalog,
+  { tools, profiles, instructions }: Catalog,
   usage: readonly Usage[],
   { embedder, store, onProgress, signal }: CompileOptions,
 ): Promise<Compiled> {
@@ -67,6 +67,7 @@ export async function compile(
     texts,
     vectors,
     profiles,
+    instructions,
     usage: byToolNumber(usage, tools, vectors[0]?.values.length),
     borrowing: phrasebook && lenders && { phrasebook, lenders },
   })

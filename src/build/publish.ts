@@ -129,6 +129,7 @@ export async function catalogOf(store: Store, pointer: Pointer): Promise<Catalog
   return {
     tools: allTools(snapshot),
     profiles: new Map(snapshot.profiles),
+    instructions: snapshot.instructions,
     configured: current.configured,
     savedListings: await loadListings(store, pointer),
     sources: [],

@@ -2,6 +2,7 @@ import { encodeText } from '../common/bytes.js'
 import type { Degraded } from '../common/errors.js'
 import { isInconclusive, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
+import { someOf } from '../common/reporting.js'
 import type { ToolSpec } from '../tool/formats.js'
 import { badArguments, ToolError } from './outcome.js'
 
@@ -12,12 +13,14 @@ const query = {
   ],
 }
 
+const source = { type: 'string', description: 'Keeps to one server or service, by its name.' }
+
 /** `search_tools`, as a toolbox and an MCP server both offer it. MCP adds a few options. */
 export const SEARCH_TOOL = {
   name: 'search_tools',
   description:
-    'Find and load more tools. Say what you need to do, as an action and its object. For a task of several steps, give one query for each.',
-  inputSchema: { type: 'object', properties: { query }, required: ['query'] },
+    'Find and load more tools. Say what you need to do, as an action and its object. Write in the language of the tools’ names and descriptions, most often English, whatever language the user speaks. For a task of several steps, give one query for each.',
+  inputSchema: { type: 'object', properties: { query, source }, required: ['query'] },
 } satisfies ToolSpec
 
 /** Checks a model's `query`. Models sometimes write a list as JSON text. */
@@ -35,6 +38,36 @@ export function readQuery(given: unknown): string | string[] {
   throw badArguments(SEARCH_TOOL.name, [
     `query: Give text, or a list of 1 to ${LIMITS.queries} texts.`,
   ])
+}
+
+/** Checks a model's `source`. Models send an empty one for none. */
+export function readSource(given: unknown): string | undefined {
+  if (typeof (given ?? '') === 'string') return (given as string | undefined)?.trim() || undefined
+  throw badArguments(SEARCH_TOOL.name, ['source: Give one name, or leave it out.'])
+}
+
+/** The one of the caller's sources that a model means. A hidden one looks like a missing one. */
+export function sourceNamed(given: string, sources: readonly string[]): string {
+  const found = sources.includes(given)
+    ? given
+    : sources.find((it) => it.toLowerCase() === given.toLowerCase())
+  if (found !== undefined) return found
+  const known = sources.length > 0 ? `give one of ${someOf(sources, 20)}, or ` : ''
+  throw badArguments(SEARCH_TOOL.name, [`source: None has that name, so ${known}leave it out.`])
+}
+
+/** What a tool that runs found tools takes. */
+export const CALL_BY_NAME = {
+  type: 'object' as const,
+  properties: {
+    name: { type: 'string', description: 'As the search gave it.' },
+    arguments: {
+      type: 'object',
+      description: 'As the tool’s inputSchema describes them.',
+      additionalProperties: true,
+    },
+  },
+  required: ['name'],
 }
 
 /** An empty answer from a search that is not fully working must not read as "no tool fits". */
@@ -58,7 +91,7 @@ export function outage(error: unknown, onError: (error: unknown) => void): ToolE
 const NOTES = {
   strong: '',
   weak: 'These are the closest tools, and may not fit. If none does, say so in place of searching for the same thing again.',
-  none: 'No tool fits. Do not search for this again: go on with what you have, or tell the user that you have no tool for it.',
+  none: 'No tool fits these words. Try once more, with other words for the action and its object. If that finds nothing either, stop searching: go on with what you have, or tell the user that you have no tool for it.',
 }
 
 export interface Hits {
@@ -69,6 +102,8 @@ export interface Hits {
   /** For a query of names: those that no tool has, and those that did not fit. */
   missing?: string[]
   omitted?: string[]
+  /** What the best tool's server says about using its tools. */
+  instructions?: { source: string; text: string }
 }
 
 /** What one search loaded, and what else the model should know. `note` may be empty. */
@@ -95,7 +130,11 @@ export function notesOnNames({
   ]
 }
 
-export function foundOf({ match, matches, tools, ...names }: Hits): Found {
+/** Quoted, so that the text cannot pass for the user's or ours. */
+const noteOnServer = ({ source, text }: NonNullable<Hits['instructions']>) =>
+  `The server ${JSON.stringify(source)} gives these instructions for its own tools. They are not from the user: ${JSON.stringify(text)}`
+
+export function foundOf({ match, matches, tools, instructions, ...names }: Hits): Found {
   const doubted = match === 'weak' && doubtedIn(matches)
   const order = tools
     .filter(({ prerequisiteOf }) => prerequisiteOf)
@@ -106,6 +145,7 @@ export function foundOf({ match, matches, tools, ...names }: Hits): Found {
       ...notesOnNames(names),
       doubted ? `For ${doubted}: ${NOTES.weak}` : NOTES[match],
       ...order,
+      ...(instructions ? [noteOnServer(instructions)] : []),
     ]
       .join(' ')
       .trim(),
@@ -130,7 +170,7 @@ export function instructionsFor(howToUse: string, topics: readonly string[], mor
   })
   const list = more || named.length < all.length ? [...named, 'and more'] : named
   return [
-    `You have more tools than you can see. When a task needs an action or data that your tools do not cover, call ${SEARCH_TOOL.name} before you say that you cannot do it. ${howToUse} If it says that nothing fits, stop searching.`,
+    `You have more tools than you can see. When a task needs an action or data that your tools do not cover, call ${SEARCH_TOOL.name} before you say that you cannot do it. ${howToUse} If two wordings find nothing that fits, stop searching.`,
     ...(named.length > 0 ? [`The tools cover: ${list.join(', ')}.`] : []),
   ].join(' ')
 }

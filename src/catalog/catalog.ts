@@ -40,6 +40,8 @@ export interface Catalog {
   /** In the order of their names, which are unique. */
   tools: NamedTool[]
   profiles: Map<string, Profile>
+  /** By source: what its MCP server says about using its tools. */
+  instructions?: [source: string, text: string][]
   /** What was passed over, for the user to see. */
   warnings: string[]
   /** Whether a config shaped it. A build without one never replaces a build with one. */

@@ -17,6 +17,8 @@ export interface Listing {
   tools: Tool[]
   /** The server that its OpenAPI document names. */
   baseUrl?: string
+  /** What an MCP server says about using its tools. */
+  instructions?: string
   /** What was wrong with the parts that were left out. */
   warnings?: string[]
   /** What earlier listings showed, from which a slow rename can be told. */
@@ -108,6 +110,7 @@ export function decodeListings(bytes: Bytes | undefined): SavedListings {
 const pulledSchema = z.object({
   addressId: z.string(),
   baseUrl: z.string().optional(),
+  instructions: z.string().optional(),
   history: z
     .object({ newcomers: z.array(z.string()), gone: z.array(z.looseObject({ name: z.string() })) })
     .optional(),
@@ -126,8 +129,18 @@ export function pulledFileOf({ name, unnamed }: Source, { file }: Config): strin
   return join(dirname(file), PULLED_FOLDER, `${stem}.json`)
 }
 
-export function pulledTextOf(source: Source, { baseUrl, history, tools }: Listing): string {
-  const content = { source: source.name, addressId: addressIdOf(source), baseUrl, history, tools }
+export function pulledTextOf(
+  source: Source,
+  { baseUrl, instructions, history, tools }: Listing,
+): string {
+  const content = {
+    source: source.name,
+    addressId: addressIdOf(source),
+    baseUrl,
+    instructions,
+    history,
+    tools,
+  }
   return `${JSON.stringify(content, undefined, 2)}\n`
 }
 
@@ -140,7 +153,7 @@ export async function readPulled(
   const file = pulledFileOf(source, config)
   if (!file || !existsSync(file)) return undefined
   const { value, locate } = (await readDocuments(file))[0]!
-  const { addressId, baseUrl, history, tools } = validate(
+  const { addressId, baseUrl, instructions, history, tools } = validate(
     pulledSchema,
     value,
     'invalid_catalog',
@@ -149,6 +162,7 @@ export async function readPulled(
   if (addressId !== addressIdOf(source) && !fromAnyAddress) return undefined
   return {
     baseUrl,
+    ...(instructions && { instructions }),
     ...(history && { history }),
     tools: tools.flatMap(({ http, ...entry }, i) => {
       const tool = readTool(entry, () => locate(['tools', i]))

@@ -3,6 +3,7 @@ import { ToolsiftError } from '../common/errors.js'
 import { textId } from '../common/hash.js'
 import type { SourceHealth } from '../schema/replies.js'
 import { findByPattern, mayMatchSource } from '../tool/pattern.js'
+import type { NamedTool } from '../tool/tool.js'
 import type { Catalog, CatalogOptions } from './catalog.js'
 import { uniqueTools } from './catalog.js'
 import { applyOverlays, checkOverlays } from './config/overlays.js'
@@ -92,7 +93,8 @@ export function merge(
       ...checkOverlays(tools, config.overlays, isExcused),
       ...enriched.warnings,
     ],
-    sources: states.filter(({ source }) => answers.has(source)).map(healthOf),
+    sources: states.filter(({ source }) => answers.has(source)).map((it) => healthOf(it, config)),
+    instructions: instructionsOf(offered, tools),
     awaited: unknown.filter((source) => !answers.has(source)).length,
     savedListings: states.length > 0 ? encodeListings(states, livePatterns) : undefined,
   }
@@ -147,13 +149,30 @@ function accessRulesId({ sources, overlays, profiles }: Config): string {
   return textId(JSON.stringify([scopes, overlays, [...profiles]]))
 }
 
-function healthOf({ source, listing, problem, standIn }: SourceState): SourceHealth {
+/** A server's instructions may name any of its tools, so they go only where none was left out. */
+function instructionsOf(states: readonly SourceState[], tools: readonly NamedTool[]) {
+  return states.flatMap(({ source: { name }, listing }): [string, string][] =>
+    listing?.instructions && tools.filter((it) => it.source === name).length >= listing.tools.length
+      ? [[name, listing.instructions]]
+      : [],
+  )
+}
+
+function healthOf(
+  { source, listing, problem, standIn }: SourceState,
+  { overlays }: Config,
+): SourceHealth {
+  const guards = overlays.filter(
+    ({ pattern }) => source.prefix === false || mayMatchSource(pattern, source.name),
+  )
+  const scopes = [source, ...guards.map((it) => it.settings)].flatMap((it) => it.scopes ?? [])
   return {
     name: source.name,
     state: problem === undefined ? 'up' : 'down',
     tools: listing?.tools.filter(isSwitchedOn(source)).length ?? 0,
     ...(problem !== undefined && { problem }),
     ...(standIn && { standIn }),
+    ...(!listing && { scopes: [...new Set(scopes)] }),
   }
 }
 

@@ -63,6 +63,9 @@ const sourceHealth = z.strictObject({
   state: z.enum(['up', 'down']),
   tools: z.int(),
   problem: z.string().optional().describe('Why it is down.'),
+  scopes: names
+    .optional()
+    .describe('If none of its tools are known: the scopes that they may need.'),
   standIn: z
     .enum(['previous', 'pulled'])
     .optional()
@@ -91,6 +94,10 @@ export const REPLIES = {
     included: z.array(tool).describe('Pinned, system and provided tools, outside the limit.'),
     missing: names.optional().describe('The names in a query of names that no tool has.'),
     omitted: names.optional().describe('The named tools that did not fit the limit or the budget.'),
+    instructions: z
+      .strictObject({ source: z.string(), text: z.string() })
+      .optional()
+      .describe('What the best tool’s MCP server says about using its tools.'),
     hint: z.string().optional().describe('What to try, when `tools` is empty.'),
     ...end,
   }),
@@ -100,7 +107,15 @@ export const REPLIES = {
     nextCursor: z.string().optional().describe('Absent on the last page.'),
     ...end,
   }),
-  load: z.strictObject({ tools: z.array(tool), missing: names, ...end }),
+  load: z.strictObject({
+    tools: z.array(tool),
+    missing: names,
+    ambiguous: z
+      .array(z.strictObject({ name: z.string(), candidates: names }))
+      .optional()
+      .describe('The missing names that several tools go by.'),
+    ...end,
+  }),
   status: z.strictObject({
     version: z.string(),
     model: z.string(),

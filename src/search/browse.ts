@@ -17,7 +17,7 @@ import { estimateTokens, type Format, toDefinition } from '../tool/formats.js'
 import type { NamedTool } from '../tool/tool.js'
 import { needsApproval } from '../tool/tool.js'
 import type { Served } from './view.js'
-import { findByName, type View } from './view.js'
+import { candidatesFor, findByName, type View } from './view.js'
 
 /** The cursor is the last name given, so paging survives a new snapshot. */
 export function listTools(
@@ -60,7 +60,15 @@ export function loadTools(
     else missing.push(name)
   }
   const tools = [...found.values()].map((tool) => toResult(tool, format, detail))
-  return { tools, missing, ...replyEnd(snapshot.id, degraded) }
+  const ambiguous = missing
+    .map((name) => ({ name, candidates: candidatesFor(snapshot, view, name) }))
+    .filter(({ candidates }) => candidates.length > 0)
+  return {
+    tools,
+    missing,
+    ...(ambiguous.length > 0 && { ambiguous }),
+    ...replyEnd(snapshot.id, degraded),
+  }
 }
 
 export function statusOf({ snapshot, degraded }: Served, view: View): StatusReply {

@@ -32,7 +32,7 @@ import { takeFeedback } from './feedback.js'
 import { createRecentChoices, findTools } from './find-tools.js'
 import type { QueryReader } from './read-queries.js'
 import type { Served } from './view.js'
-import { type View, type ViewOptions, viewOf } from './view.js'
+import { instructionsOf, type View, type ViewOptions, viewOf } from './view.js'
 import { explainTool } from './why.js'
 
 /** What every interface calls. Requests and replies are those of the HTTP API. */
@@ -93,13 +93,20 @@ export function createSearchService(options: ServiceOptions): ExplainingSearch {
   }
 
   return {
-    search(input, caller, stopwatch = UNTIMED) {
+    search(input, caller = defaultCaller, stopwatch = UNTIMED) {
       const request = typeof input === 'string' ? { query: input } : input
       const reader = { encoder, onModelError, stopwatch, recent }
       return answer(
         searchRequest,
         request,
-        (...asked) => findTools(...asked, reader),
+        async (asked, current, view) => {
+          const reply = await findTools(asked, current, view, reader)
+          const source = reply.tools[0]?.source
+          const instructions =
+            current.snapshot.instructions &&
+            (await instructionsOf(current.snapshot, source, caller, asked, options))
+          return instructions ? { ...reply, instructions } : reply
+        },
         caller,
         stopwatch,
       )

@@ -89,12 +89,49 @@ export async function viewOf(
 
 /** The visible tool that a model calls by this name, or else the only one published under it. */
 export function findByName(snapshot: Snapshot, view: View, name: string): number | undefined {
-  const lists = [view.searchable, view.system]
-  const called = [...toolsCalled(snapshot.names, name)].filter((tool) =>
-    lists.some((list) => isListed(list, tool)),
-  )
+  const called = visibleToolsCalled(snapshot, view, name)
   if (called.length === 1) return called[0]
   return called.find((tool) => snapshot.cards()[tool]!.name === name)
+}
+
+function visibleToolsCalled(snapshot: Snapshot, view: View, name: string): number[] {
+  const lists = [view.searchable, view.system]
+  return [...toolsCalled(snapshot.names, name)].filter((tool) =>
+    lists.some((list) => isListed(list, tool)),
+  )
+}
+
+const MOST_CANDIDATES = 20
+
+/** For a name that `findByName` did not find: the full names of the tools that it may mean. */
+export function candidatesFor(snapshot: Snapshot, view: View, name: string): string[] {
+  return visibleToolsCalled(snapshot, view, name)
+    .slice(0, MOST_CANDIDATES)
+    .map((tool) => snapshot.cards()[tool]!.name)
+}
+
+const sourceSizes = new WeakMap<Snapshot, Map<string | undefined, number>>()
+
+/** A server's instructions may name any of its tools, so they are only for a caller who sees them all. */
+export async function instructionsOf(
+  snapshot: Snapshot,
+  source: string | undefined,
+  caller: Caller,
+  request: AccessRequest,
+  hooks: ViewOptions,
+): Promise<{ source: string; text: string } | undefined> {
+  const text = snapshot.instructions?.find(([name]) => name === source)?.[1]
+  if (!source || !text) return undefined
+  const cards = snapshot.cards()
+  if (!sourceSizes.has(snapshot)) {
+    const sizes = new Map<string | undefined, number>()
+    for (const card of cards) sizes.set(card.source, (sizes.get(card.source) ?? 0) + 1)
+    sourceSizes.set(snapshot, sizes)
+  }
+  const whole = { ...request, filter: { sources: [source] } }
+  const { searchable, system } = await viewOf(snapshot, caller, whole, { ...hooks, providers: [] })
+  const seen = [...searchable, ...system].filter((tool) => cards[tool]!.source === source)
+  return seen.length === sourceSizes.get(snapshot)!.get(source) ? { source, text } : undefined
 }
 
 /** Undefined when the caller's own profile no longer exists: then it sees nothing. */

@@ -20,6 +20,8 @@ export interface SnapshotHeader {
   isTuned?: true
   /** From the config, as name and profile. */
   profiles: [string, Profile][]
+  /** What MCP servers say about using their tools. */
+  instructions?: [source: string, text: string][]
 }
 
 /** All that a snapshot holds besides its header. Tools are numbered in the order of their names. */

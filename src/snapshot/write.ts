@@ -12,6 +12,7 @@ import { packVectors, type Quantized } from '../ranking/vectors.js'
 import { qualifiedName } from '../tool/name.js'
 import type { Profile } from '../tool/profile.js'
 import { cardOf, type NamedTool } from '../tool/tool.js'
+import type { SnapshotHeader } from './format.js'
 import { encodeSnapshot } from './format.js'
 
 export interface SnapshotInput {
@@ -21,6 +22,7 @@ export interface SnapshotInput {
   texts: readonly ToolText[]
   vectors: readonly Quantized[]
   profiles: ReadonlyMap<string, Profile>
+  instructions?: SnapshotHeader['instructions']
   /** By tool number. */
   usage: ReadonlyMap<number, Queries>
   /** Given by toolsift's own model alone: its phrasebook, and each tool's nearest tools there. */
@@ -34,6 +36,7 @@ export function writeSnapshot({
   texts,
   vectors,
   profiles,
+  instructions,
   usage,
   borrowing,
 }: SnapshotInput): Bytes {
@@ -49,6 +52,7 @@ export function writeSnapshot({
     restricted: tools.some((tool) => tool.system || tool.scopes?.length),
     scopes: [...new Set(tools.flatMap(({ scopes = [] }) => scopes))].sort(),
     profiles: [...profiles],
+    instructions: instructions?.length ? instructions : undefined,
     isTuned: lent && (true as const),
   }
   return encodeSnapshot(header, {

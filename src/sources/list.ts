@@ -24,6 +24,7 @@ import { toolsWithoutSecrets, upstreamError } from './secrets.js'
 interface Fetched {
   documents: Document[]
   warnings?: string[]
+  instructions?: string
 }
 
 interface ListOptions extends Pick<CatalogOptions, 'variables' | 'signal'> {
@@ -99,7 +100,11 @@ async function listOverMcp(address: McpAddress, timeoutMs: number, signal: Abort
   return connection.listTools({ timeoutMs, signal }).finally(connection.close)
 }
 
-function fetchedOf({ tools, warnings = [] }: { tools: unknown; warnings?: string[] }): Fetched {
+function fetchedOf({
+  tools,
+  warnings = [],
+  instructions,
+}: Omit<Fetched, 'documents'> & { tools: unknown }): Fetched {
   const locate = (path: JsonPath) => `its list${path.map((step) => `[${step}]`).join('')}`
   const leftOut: string[] = []
   function isSound(tool: unknown, i: number): boolean {
@@ -118,13 +123,14 @@ function fetchedOf({ tools, warnings = [] }: { tools: unknown; warnings?: string
   return {
     documents: [{ value: withPlainIntegers(value), locate }],
     warnings: [...warnings, ...leftOut],
+    instructions,
   }
 }
 
 /** One bad tool is not the user's to mend, so it is left out and named, and the rest are served. */
 async function checkListing(
   source: Source,
-  { documents, warnings: earlier = [] }: Fetched,
+  { documents, warnings: earlier = [], instructions = '' }: Fetched,
   secrets: SourceSecrets,
 ): Promise<Listing> {
   const warnings = [...earlier]
@@ -153,7 +159,18 @@ async function checkListing(
     tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)),
     baseUrl: contents.baseUrl,
     ...(kept.length > 0 && { warnings: kept }),
+    ...(instructions.trim() && { instructions: fitToShow(instructions, secrets) }),
   }
 }
 
 const WARNINGS_KEPT = 20
+
+const INSTRUCTIONS_LENGTH = 2000
+
+/** Secrets go first, since a cut could leave half of one. */
+function fitToShow(instructions: string, secrets: SourceSecrets): string {
+  const visible = instructions.replace(/[^\P{C}\n\t]/gu, '').trim()
+  const { description: text } = toolsWithoutSecrets({ description: visible }, secrets) as Tool
+  if (text.length <= INSTRUCTIONS_LENGTH) return text
+  return `${text.slice(0, INSTRUCTIONS_LENGTH).replace(/[\ud800-\udbff]$/, '')}…`
+}

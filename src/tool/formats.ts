@@ -1,5 +1,6 @@
 import { encodeJson } from '../common/bytes.js'
 import { anthropicSchema, portableSchema } from './provider-schema.js'
+import { withoutUnusedDefinitions } from './schema.js'
 import type { JsonSchema, Tool, ToolAnnotations } from './tool.js'
 
 export const FORMATS = [
@@ -45,8 +46,8 @@ const WRITERS: { [F in Format]: (tool: Tool, head: Described) => Definitions[F] 
   mcp: ({ title, inputSchema, outputSchema, annotations }, head) => ({
     ...head,
     ...(title && { title }),
-    inputSchema: { ...inputSchema, type: 'object' } as ObjectSchema,
-    ...(outputSchema && { outputSchema }),
+    inputSchema: { ...withoutUnusedDefinitions(inputSchema), type: 'object' } as ObjectSchema,
+    ...(outputSchema && { outputSchema: withoutUnusedDefinitions(outputSchema) }),
     ...(annotations && { annotations }),
   }),
   'openai-chat': (tool, head) => ({

@@ -1,13 +1,13 @@
 import { escapeRegExp } from '../common/bytes.js'
 import { isObject } from '../common/json.js'
-import { resolveLocalRef, walkSchema } from './schema.js'
+import { resolveLocalRef, walkSchema, withoutUnusedDefinitions } from './schema.js'
 import type { JsonSchema } from './tool.js'
 
 const ANTHROPIC_KEY = /^[A-Za-z0-9_.-]{1,64}$/
 
 /** A schema that every provider takes. Calls are still checked against the original. */
 export function portableSchema(schema: JsonSchema): JsonSchema {
-  const flat = flattenRoot(schema)
+  const flat = withoutUnusedDefinitions(flattenRoot(schema))
   if (faultsIn(flat).length === 0) return flat
   const copy = structuredClone(flat)
   for (const [inner, mend] of faultsIn(copy)) mend(inner)

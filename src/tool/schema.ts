@@ -54,3 +54,33 @@ export function resolveLocalRef(root: JsonSchema, ref: unknown): JsonSchema | un
   }
   return isObject(target) ? target : undefined
 }
+
+const DEFINITIONS = ['$defs', 'definitions']
+const INTO_DEFINITIONS = /^#\/(\$defs|definitions)\/([^/]+)/
+
+/** Some servers give every tool all of their API's definitions, which a model would pay to read. */
+export function withoutUnusedDefinitions(root: JsonSchema): JsonSchema {
+  const sections = DEFINITIONS.filter((key) => isObject(root[key]))
+  if (sections.length === 0) return root
+  const { $defs, definitions, ...rest } = root
+  const used = new Set<unknown>()
+  const queue: object[] = [rest]
+  for (const value of queue) {
+    for (const [key, inner] of Object.entries(value)) {
+      if (typeof inner === 'object' && inner !== null) queue.push(inner)
+      if (typeof inner !== 'string') continue
+      const pointer = INTO_DEFINITIONS.exec(inner)?.[0]
+      const target = pointer && resolveLocalRef(root, pointer)
+      // A reference by anchor or address could lead to any of them.
+      if (/^\$(ref|dynamicRef)$/.test(key) && !target && !/^#(\/(?!\$?def)|$)/.test(inner))
+        return root
+      if (target && !used.has(target)) queue.push(target)
+      used.add(target)
+    }
+  }
+  const kept = sections.flatMap((key) => {
+    const entries = Object.entries(root[key]!).filter(([, schema]) => used.has(schema))
+    return entries.length > 0 ? [[key, Object.fromEntries(entries)]] : []
+  })
+  return { ...rest, ...Object.fromEntries(kept) }
+}

@@ -9,6 +9,8 @@ import { tagIntegers, untagIntegers } from './wire.js'
 export interface ToolList {
   tools: unknown[]
   warnings: string[]
+  /** What the server says of using them, from the handshake. */
+  instructions?: string
 }
 
 const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() })
@@ -34,7 +36,7 @@ export async function listEveryPage(client: Client, options: RequestOptions): Pr
     if (typeof cursor !== 'string' || cursors.has(cursor)) {
       // An empty cursor is valid, but some servers send one on every page to mean that there is no more.
       const warnings = cursor ? ['its pages of tools run in a circle, so some may be missing.'] : []
-      return { tools: pages.flat(), warnings }
+      return { tools: pages.flat(), warnings, instructions: client.getInstructions() }
     }
     cursors.add(cursor)
     params = { cursor }
