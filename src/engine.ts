@@ -17,7 +17,7 @@ import type { Admin } from './state/admin.js'
 import { createAdmin } from './state/admin.js'
 import { followRecord } from './state/follow.js'
 import { createKeyChecker } from './state/keys.js'
-import { newestIntact } from './state/pointers.js'
+import { recordedScopes } from './state/pointers.js'
 import { followProfiles } from './state/profiles.js'
 import type { Store } from './store/store.js'
 import { cardOf } from './tool/tool.js'
@@ -129,11 +129,11 @@ export function createEngine(options: EngineOptions): Engine {
     checkKey: keys.check,
     async seesEverything(held) {
       if (canAccess) return false
-      // A rollback is needed just when the current snapshot is damaged, so then the one before it says.
-      const snapshot =
-        (await unlessDamaged(Promise.resolve(served())))?.snapshot ??
-        (await newestIntact(store, model.id))
-      return snapshot?.scopes.every((scope) => held.includes(scope)) ?? true
+      // A rollback is needed just when the current snapshot is damaged.
+      const needed =
+        (await unlessDamaged(Promise.resolve(served())))?.snapshot.scopes ??
+        (await recordedScopes(store, model.id))
+      return needed.every((scope) => held.includes(scope))
     },
     async findRunnable(name, caller) {
       // A tool that is already indexed need not wait for the other sources.

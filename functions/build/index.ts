@@ -46,7 +46,7 @@ export async function handler(event: object, context: Context): Promise<void> {
         log.build(await publishUpload({ store, model: embedder, signal, download }))
       })
     const building = isDeployment(event)
-      ? deployCatalog(event, { aws, store, bucket, model: embedder.id, build })
+      ? deployCatalog(event, { aws, store, bucket, build })
       : build()
     await building.finally(() => embedder.close())
   }

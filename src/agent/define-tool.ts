@@ -1,7 +1,7 @@
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec'
 import { ANONYMOUS } from '../access/caller.js'
 import { checkArguments } from '../call/arguments.js'
-import { checkAgainst } from '../call/check-schema.js'
+import { checkAgainst, checkInTime } from '../call/check-schema.js'
 import type { Checked, ToolContext } from '../call/runnable.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
 import type { JsonObject } from '../common/json.js'
@@ -72,13 +72,15 @@ export function defineTool<
   if (![inputSchema.type ?? 'object'].flat().includes('object')) {
     throw badTool(fields.name, 'its input must be an object, since arguments have names.')
   }
+  const hasPatterns = /"(pattern|format)/.test(JSON.stringify(inputSchema))
   const tool: DefinedTool<Schema, Output, S> = {
     ...fields,
     inputSchema,
     ...(typeof approval === 'function'
       ? { approval: false, needsApproval: approval }
       : { approval: Boolean(approval) }),
-    validate: (args) => (isStandard(input) ? check(input, args) : checkAgainst(inputSchema, args)),
+    validate: (args) =>
+      isStandard(input) ? check(input, args, hasPatterns) : checkAgainst(inputSchema, args),
     async invoke(args, given): Promise<Awaited<Output>> {
       const { signal } = new AbortController()
       const context = {
@@ -125,8 +127,14 @@ function jsonSchemaOf(name: string, input: InputSchema | undefined): JsonSchema 
   }
 }
 
-async function check(schema: StandardSchemaV1, args: JsonObject): Promise<Checked> {
-  const result = await schema['~standard'].validate(args)
+async function check(
+  schema: StandardSchemaV1,
+  args: JsonObject,
+  hasPatterns: boolean,
+): Promise<Checked> {
+  const validate = () => schema['~standard'].validate(args)
+  const result = await (hasPatterns ? checkInTime(validate) : validate())
+  if ('faults' in result) return result
   if (!result.issues) return { input: result.value }
   const faults = result.issues.map(({ path = [], message }) => {
     const keys = path.map((part) => String(typeof part === 'object' ? part.key : part))

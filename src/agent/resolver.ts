@@ -4,7 +4,7 @@ import { compileRules, isVisible } from '../access/rules.js'
 import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
 import type { Hits } from '../call/search-tool.js'
 import { refuseInconclusive, SEARCH_TOOL, sourceNamed } from '../call/search-tool.js'
-import { hasCode, ToolsiftError } from '../common/errors.js'
+import { hasCode, isInconclusive, ToolsiftError } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
 import { someOf } from '../common/reporting.js'
 import type { ListReply, SearchReply, ToolResult } from '../schema/replies.js'
@@ -268,7 +268,8 @@ export async function createResolver<Services>(
         refuseInconclusive(failedChecks > failedBefore ? ['access_check_failed'] : reply.degraded)
       const omitted = (await byName(reply.omitted ?? [])).map(({ name }) => name)
       const given = offers.flatMap(({ result }) => [result.name, result.originalName])
-      const missing = missingNames(query, reply, [...given, ...omitted])
+      const isSure = failedChecks === failedBefore && !isInconclusive(reply.degraded)
+      const missing = isSure ? missingNames(query, reply, [...given, ...omitted]) : []
       const tools = offers.map(({ result, spec }) => ({
         spec,
         // This must name no tool that the model is not offered.

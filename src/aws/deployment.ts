@@ -1,8 +1,9 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda'
 import { decodeJson, encodeJson } from '../common/bytes.js'
 import { messageOf } from '../common/errors.js'
-import { pointerName } from '../snapshot/chunks.js'
-import { readPointer, rollback } from '../state/pointers.js'
+import { contentId } from '../common/hash.js'
+import { movePointer, readPointer } from '../state/pointers.js'
+import { readRecord } from '../state/record.js'
 import type { Store } from '../store/store.js'
 import type { CatalogBucket, Upload } from './bucket.js'
 import type { Aws } from './client.js'
@@ -38,7 +39,6 @@ export interface Builder {
   aws: Aws
   store: Store
   bucket: CatalogBucket
-  model: string
   /** Publishes an upload. Default: the bucket's. */
   build(upload?: Upload): Promise<void>
 }
@@ -48,10 +48,11 @@ interface CatalogChange {
   from?: string
   to: string
   requestId: string
-  /** Whether its catalog has become the bucket's. */
-  isUploaded: boolean
-  /** The snapshot that was serving, if a `build` or `rollback` had chosen it over the bucket's catalog. */
-  held?: string
+  startedAt: string
+  /** What each pointer was serving, and whether a `build` or `rollback` had chosen it. */
+  before: Record<string, { id: string; isHeld: boolean }>
+  /** The id of its archive, once that has become the bucket's. */
+  uploaded?: string
 }
 
 const LAST_CHANGE = 'deployment'
@@ -62,40 +63,67 @@ const LAST_CHANGE = 'deployment'
  * then what was serving before the failure is kept or put back.
  */
 export async function deployCatalog(event: DeploymentEvent, builder: Builder): Promise<void> {
-  const { aws, store, bucket, model, build } = builder
+  const { aws, store, bucket, build } = builder
   const to = event.ResourceProperties.archive
   const from = event.RequestType === 'Update' ? event.OldResourceProperties.archive : undefined
-  if (to === from) return build()
+  if (to === from) {
+    return build().catch(async (error: unknown) => {
+      // A rollback must not fail over an upload that never built.
+      if (!(await isRollingBack(aws, event.StackId))) throw error
+    })
+  }
 
   const stored = await store.get(LAST_CHANGE)
   const last = stored && (decodeJson(stored) as CatalogChange)
-  const isReversal = from !== undefined && last?.to === from && last.from === to
-  if (isReversal && !last.isUploaded) return build()
   // Only the stack's state tells a rollback from a deployment that goes back on purpose.
-  if (from && (await isRollingBack(aws, event.StackId)))
-    return isReversal ? undo(last, builder) : build()
+  if (from && (await isRollingBack(aws, event.StackId))) {
+    if (last?.to === from && last.from === to) await undo(last, builder)
+    return store.remove(LAST_CHANGE)
+  }
 
+  const { pointers = {} } = (await readRecord(store)) ?? {}
+  const before = Object.entries(pointers).map(([name, { history, heldSince }]) => [
+    name,
+    { id: history[0]!.id, isHeld: heldSince !== undefined },
+  ])
   const isRetry = last?.from === from && last?.to === to && last.requestId === event.RequestId
-  const pointer = await readPointer(store, pointerName(model))
-  const held = isRetry ? last.held : pointer?.heldSince && pointer.history[0]!.id
-  const remember = (isUploaded: boolean) =>
-    store.put(LAST_CHANGE, encodeJson({ from, to, requestId: event.RequestId, held, isUploaded }))
-  await remember(isRetry && last.isUploaded)
+  const change: CatalogChange = isRetry
+    ? last
+    : {
+        from,
+        to,
+        requestId: event.RequestId,
+        startedAt: new Date().toISOString(),
+        before: Object.fromEntries(before),
+      }
+  await store.put(LAST_CHANGE, encodeJson(change))
   const { archive } = await bucket.download(to)
   // The bucket takes the catalog only once it has built, or every later build would fail too.
   await build({ archive, uploadedAt: new Date() })
-  if (from && !(isRetry && last.isUploaded)) await bucket.setAside()
-  await remember(true)
+  if (from && !change.uploaded) await bucket.setAside()
+  await store.put(LAST_CHANGE, encodeJson({ ...change, uploaded: await contentId(archive) }))
   await bucket.upload(archive)
 }
 
+/** Builds nothing, since what was serving may be no upload's. A `push` or `build` since the deployment stays. */
 async function undo(
-  { held }: CatalogChange,
-  { store, bucket, model, build }: Builder,
+  { before, startedAt, uploaded }: CatalogChange,
+  { store, bucket }: Builder,
 ): Promise<void> {
-  await bucket.restore()
-  if (held) await rollback(store, model, { to: held, allowWider: true })
-  else await build()
+  const current = await bucket.download()
+  const isOurs = uploaded === (await contentId(current.archive))
+  if (!isOurs && current.uploadedAt > new Date(startedAt)) return
+  if (isOurs) await bucket.restore()
+  for (const [name, { id, isHeld }] of Object.entries(before)) {
+    for (let isDone = false; !isDone; ) {
+      const pointer = await readPointer(store, name)
+      const target = pointer?.history.find((it) => it.id === id)
+      if (!pointer || !target || (pointer.heldSince ?? '') > startedAt) break
+      // The restored upload counts as new, so a hold must be newer still.
+      const heldSince = isHeld ? new Date().toISOString() : undefined
+      isDone = await movePointer(store, name, pointer, target, { heldSince })
+    }
+  }
 }
 
 async function isRollingBack(aws: Aws, StackName: string): Promise<boolean> {

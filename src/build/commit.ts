@@ -47,6 +47,7 @@ export async function commit(
     id,
     bytes: bytes.length,
     tools: catalog.tools.length,
+    scopes: [...new Set(catalog.tools.flatMap(({ scopes = [] }) => scopes))],
     configured: catalog.configured,
     remembered: await saveListings(store, catalog),
     inputs,

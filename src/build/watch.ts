@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { existsSync } from 'node:fs'
 import { stat } from 'node:fs/promises'
 import { basename, resolve } from 'node:path'
 import { type FSWatcher, watch } from 'chokidar'
@@ -35,7 +36,9 @@ export function watchCatalog(
 
   const follow = coalesce(async () => {
     // An edit may name other files. They are watched before they are read, so no edit is missed.
-    const paths = isStopped ? [] : await watchedPaths(options)
+    // A broken file hides which others there are, so those known stay watched.
+    const known = roots.filter((path) => existsSync(path))
+    const paths = isStopped ? [] : [...new Set([...(await watchedPaths(options)), ...known])].sort()
     const found = await identityOf(paths)
     if (found !== identity) {
       ;[roots, identity] = [paths, found]

@@ -10,8 +10,8 @@ import type { JsonSchema } from '../tool/tool.js'
 import type { Checked } from './runnable.js'
 import type { Matcher } from './schema-patterns.js'
 
-/** How many subschemas one check may visit: a fixed number, and more for each value in the arguments. */
-const STEPS = { least: 20_000, perValue: 20 }
+/** How many subschemas one check may visit: a fixed number, more for each value, and up to `wide` more where every value may meet a long choice. */
+const STEPS = { least: 20_000, perValue: 20, wide: 300_000 }
 /** About how much of other work takes as long as one step. */
 const PER_STEP = { comparisons: 50, matchedCharacters: 5000 }
 
@@ -19,6 +19,33 @@ const PER_STEP = { comparisons: 50, matchedCharacters: 5000 }
 const SUMMARY_KEYWORDS = ['properties', 'items', 'prefixItems', 'allOf', '$ref']
 
 class OutOfSteps extends Error {}
+
+const TOO_SLOW = {
+  faults: [
+    'They take too long to check. Make them smaller or simpler, and see that each fits its pattern.',
+  ],
+}
+const LONGEST_CHECK_MS = 500
+
+const sandbox = lazy(() => {
+  // Node alone can stop a regular expression that is running.
+  const vm = globalThis.process?.getBuiltinModule?.('node:vm')
+  return vm && { context: vm.createContext(), script: new vm.Script('work()') }
+})
+
+/** Runs a check that may use JavaScript's own regular expressions, and stops it if it takes too long. */
+export function checkInTime<Result>(work: () => Result): Result | typeof TOO_SLOW {
+  const { context, script } = sandbox() ?? {}
+  if (!context || !script) return work()
+  try {
+    return script.runInContext(Object.assign(context, { work }), { timeout: LONGEST_CHECK_MS })
+  } catch (error) {
+    if (isObject(error) && error.code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return TOO_SLOW
+    throw error
+  } finally {
+    context.work = undefined
+  }
+}
 
 type Check = (args: JsonObject) => string[]
 
@@ -35,12 +62,13 @@ export async function checkAgainst(
 ): Promise<Checked<JsonObject>> {
   try {
     if (!checks.has(schema)) checks.set(schema, compile(schema, isImported))
-    const faults = (await checks.get(schema)!)(args)
+    const check = await checks.get(schema)!
+    const faults = check(args)
     return faults.length > 0 ? { faults } : { input: args }
   } catch (error) {
     if (isImported) return { input: args, isUnchecked: true }
     if (!(error instanceof OutOfSteps)) throw error
-    return { faults: ['They take too long to check. Make them smaller, or less deeply nested.'] }
+    return TOO_SLOW
   }
 }
 
@@ -64,8 +92,10 @@ async function compile(original: JsonSchema, isImported: boolean): Promise<Check
   }
   function matches(pattern: string, text: string): boolean {
     const { size, test } = matchers.get(pattern)!
-    spend((size * text.length) / PER_STEP.matchedCharacters)
-    return test(text)
+    spend(((size ?? 0) * text.length) / PER_STEP.matchedCharacters)
+    const answer = size === undefined ? checkInTime(() => test(text)) : test(text)
+    if (typeof answer !== 'boolean') throw new OutOfSteps()
+    return answer
   }
 
   for (const schema of schemas) {
@@ -73,8 +103,15 @@ async function compile(original: JsonSchema, isImported: boolean): Promise<Check
     const define = (keyword: string, get: () => unknown) =>
       Object.defineProperty(schema, keyword, { get })
     if ('const' in schema) schema.enum = [schema.const]
-    if (Array.isArray(schema.enum)) schema.enum = schema.enum.flatMap(withItsNumber)
-    const cost = 1 + (schema.enum?.length ?? 0) / PER_STEP.comparisons
+    const listed = Array.isArray(schema.enum) ? schema.enum : []
+    // A catalog holds a large integer as digits, and the validator sees an argument's as a number.
+    if (listed.some((value) => typeof value === 'string' && isLargeInteger(value))) {
+      define('enum', () => {
+        const strangers = survey.integers.filter((it) => !listed.includes(String(it))).map(Number)
+        return [...listed, ...survey.integers.map(Number).filter((it) => !strangers.includes(it))]
+      })
+    }
+    const cost = 1 + listed.length / PER_STEP.comparisons
     define('$ref', () => {
       spend(cost)
       return $ref
@@ -115,7 +152,10 @@ async function compile(original: JsonSchema, isImported: boolean): Promise<Check
   return (args) => {
     const instance = mapLeaves(args, (leaf) => (typeof leaf === 'bigint' ? Number(leaf) : leaf))
     function faultsOf(shortCircuit: boolean): string[] {
-      stepsLeft = STEPS.least + STEPS.perValue * survey.values
+      stepsLeft =
+        STEPS.least +
+        STEPS.perValue * survey.values +
+        Math.min(STEPS.wide, schemas.length * survey.values)
       return describeFaults(validate(instance, root, { shortCircuit }, lookup).errors)
     }
     survey = surveyOf(args)
@@ -138,10 +178,6 @@ async function compile(original: JsonSchema, isImported: boolean): Promise<Check
 }
 
 const formatOf = (pattern: string) => `/${pattern}/`
-
-/** A catalog holds a large integer as digits, and the validator sees an argument's as a number. */
-const withItsNumber = (value: unknown) =>
-  typeof value === 'string' && isLargeInteger(value) ? [value, Number(value)] : [value]
 
 function tagsFirst<Properties extends JsonObject>(properties: Properties): Properties {
   const isTag = (schema: unknown) =>
@@ -167,7 +203,8 @@ function surveyOf(args: JsonObject) {
       .filter((list) => new Set(list.map(canonicalJson)).size < list.length)
       .reduce((longest, list) => Math.max(longest, list.length), 0),
   )
-  return { keys, values: values.length, longestWithRepeats }
+  const integers = values.filter((value) => typeof value === 'bigint')
+  return { keys, integers, values: values.length, longestWithRepeats }
 }
 
 function describeFaults(errors: readonly OutputUnit[]): string[] {
@@ -177,7 +214,10 @@ function describeFaults(errors: readonly OutputUnit[]): string[] {
     const fault =
       keyword === 'false'
         ? 'Not allowed.'
-        : error.replace(/^Instance/, 'The value').replace('match format', 'match pattern')
+        : error
+            .replace(/^Instance/, 'The value')
+            .replace('match format', 'match pattern')
+            .replace(/ matches pattern "\^\(\?:\[\].*" but/, '')
     return path ? `${path}: ${fault}` : fault
   })
 }

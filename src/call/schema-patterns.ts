@@ -2,8 +2,8 @@ import { RE2JS } from 're2js'
 
 export interface Matcher {
   test(text: string): boolean
-  /** The most work for each character of a text. */
-  size: number
+  /** The most work for each character of a text. Undefined if there is no such bound. */
+  size?: number
 }
 
 /**
@@ -23,7 +23,7 @@ export function compilePatterns(
     } catch {
       if (!isTrusted) continue
       const native = new RegExp(pattern, 'u')
-      matchers.set(pattern, { test: (text) => native.test(text), size: 0 })
+      matchers.set(pattern, { test: (text) => native.test(text) })
     }
   }
   return matchers
@@ -40,7 +40,7 @@ function linearMatcher(pattern: string): Matcher {
   const rest = linearMatcher(`^${pattern.slice(end + 1)}`)
   return {
     test: (text) => ahead.test(text) === (pattern[3] === '=') && rest.test(text),
-    size: ahead.size + rest.size,
+    size: ahead.size! + rest.size!,
   }
 }
 

@@ -13,7 +13,7 @@ import type { Examples } from './examples.js'
 import { examplesFileOf, readExamples } from './examples.js'
 import type { Listing } from './listings.js'
 import { pulledFileOf, readPulled } from './listings.js'
-import { pathOf, readLocal } from './local.js'
+import { findFiles, pathOf, readLocal } from './local.js'
 import { readTool } from './read-tool.js'
 
 /** The config, and the tools in the user's own files and code, before overlays. */
@@ -106,7 +106,12 @@ export async function watchedPaths(options: CatalogOptions): Promise<string[]> {
     ...[options.catalog ?? []].flat().filter((entry) => !isUrl(entry)),
     ...sources.map(pathOf),
     plan && examplesFileOf(plan.config),
-    ...(await filesOfCatalog(options).catch(() => [])),
+    ...(plan?.config.switchFiles ?? []),
+    ...(await filesOfCatalog(options)
+      .catch(async () =>
+        plan ? (await findFiles(plan.paths, plan.config)).map(({ path }) => path) : [],
+      )
+      .catch(() => [])),
   ])
 }
 

@@ -28,6 +28,8 @@ export interface Listing {
 export interface ListingHistory {
   /** The names that have come since the source was first listed, or a rename was last accepted. */
   newcomers: string[]
+  /** The last of them to come. */
+  newest?: string[]
   /** The protected tools that have gone since then. */
   gone: Pick<Tool, 'name' | 'scopes' | 'approval' | 'category' | 'tags' | 'annotations'>[]
 }
@@ -112,7 +114,11 @@ const pulledSchema = z.object({
   baseUrl: z.string().optional(),
   instructions: z.string().optional(),
   history: z
-    .object({ newcomers: z.array(z.string()), gone: z.array(z.looseObject({ name: z.string() })) })
+    .object({
+      newcomers: z.array(z.string()),
+      newest: z.array(z.string()).optional(),
+      gone: z.array(z.looseObject({ name: z.string() })),
+    })
     .optional(),
   tools: z.array(z.looseObject({ http: httpOperationSchema.optional() })),
 })

@@ -1,6 +1,7 @@
 import { realpath } from 'node:fs/promises'
 import { isAbsolute, join } from 'node:path'
 import { messageOf, ToolsiftError } from '../common/errors.js'
+import { isObject } from '../common/json.js'
 import { nameTool } from '../tool/name.js'
 import type { PlacedTool } from './catalog.js'
 import type { Config, Source } from './config/schema.js'
@@ -25,13 +26,20 @@ interface WantedFile extends CatalogFile {
 
 /** Reads the user's own files: those at `paths`, and those of the config's `path` sources. */
 export async function readLocal(paths: readonly string[], config: Config): Promise<FileTools> {
-  const read: { file: WantedFile; isApi?: boolean; contents?: Contents; fault?: unknown }[] = []
+  const read: {
+    file: WantedFile
+    isApi?: boolean
+    isBare?: boolean
+    contents?: Contents
+    fault?: unknown
+  }[] = []
   for (const file of await findFiles(paths, config)) {
     // A file that fails may yet prove to be a fragment of an OpenAPI document further on.
     const entry: (typeof read)[number] = { file }
     try {
       const documents = await readDocuments(file.path)
       entry.isApi = documents.some(isOpenApi)
+      entry.isBare = documents.length === 1 && isNameAndDescription(documents[0]!.value)
       entry.contents = await readContents(documents, file.path, { root: file.root })
     } catch (fault) {
       if (entry.isApi) throw fault
@@ -43,12 +51,15 @@ export async function readLocal(paths: readonly string[], config: Config): Promi
   const fragments = read.flatMap(({ contents }) => contents?.fragments ?? [])
   const realFragments = new Set(await Promise.all(fragments.map(realPathOf)))
   const local: FileTools = { tools: [], files: fragments, baseUrls: new Map(), warnings: [] }
-  for (const { file, isApi, contents, fault } of read) {
+  for (const { file, isApi, isBare, contents, fault } of read) {
     if (realFragments.has(file.real) && !isApi) continue
-    if (!contents) {
-      const spec = read.find((it) => it.file.root === file.root && it.contents?.fragments.length)
-      throw file.source ? withFolderAdvice(fault, spec?.file.path) : fault
-    }
+    const spec =
+      isBare || !contents
+        ? read.find((it) => it.file.root === file.root && it.contents?.fragments.length)
+        : undefined
+    if (!contents) throw file.source ? withFolderAdvice(fault, spec?.file.path) : fault
+    if (spec && file.source)
+      throw withFolderAdvice(`${file.path} may be a tool or an API's tag`, spec.file.path)
     const { owner } = file
     const isOn = isSwitchedOn(owner ?? {})
     for (const { tool, place } of contents.tools.filter((it) => isOn(it.tool))) {
@@ -70,7 +81,7 @@ export function pathOf({ folder, path = '' }: Source): string {
   return isAbsolute(path) ? path : join(folder, path)
 }
 
-async function findFiles(paths: readonly string[], config: Config): Promise<WantedFile[]> {
+export async function findFiles(paths: readonly string[], config: Config): Promise<WantedFile[]> {
   const filesAt = async (path: string, owner?: Source) =>
     Promise.all(
       (await findCatalogFiles(path)).map(async (file) => ({
@@ -112,3 +123,6 @@ function withFolderAdvice(fault: unknown, spec: string | undefined): unknown {
 }
 
 const realPathOf = (path: string) => withFileError(path, realpath(path))
+
+const isNameAndDescription = (value: unknown) =>
+  isObject(value) && Object.keys(value).every((key) => key === 'name' || key === 'description')

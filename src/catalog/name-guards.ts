@@ -1,9 +1,9 @@
+import { lazy } from '../common/async.js'
 import { LIMITS } from '../common/limits.js'
 import { someOf } from '../common/reporting.js'
 import { qualifiedName, startsWithSource } from '../tool/name.js'
 import { selectsAny } from '../tool/profile.js'
 import type { NamedTool, Tool } from '../tool/tool.js'
-import { isReadOnly } from '../tool/tool.js'
 import { applyOverlays } from './config/overlays.js'
 import type { Config, Source } from './config/schema.js'
 import type { Listing, SourceState } from './listings.js'
@@ -120,25 +120,28 @@ export function reviewListing(
   )
   const lost = judged([...missing.values()] as Tool[]).filter((it) => it.protections.length > 0)
   const gone = lost.map(({ tool }) => missing.get(tool.originalName)!)
-  const history = { newcomers: newcomers.map(({ name }) => name), gone }
+  const fresh = after.tools.filter(({ name }) => !had!.has(name)).map(({ name }) => name)
+  const newest = fresh.length > 0 ? fresh : (before.history?.newest ?? [])
+  const history = { newcomers: newcomers.map(({ name }) => name), newest, gone }
   const listing = newcomers.length + gone.length > 0 ? { ...after, history } : after
 
-  // One tool stands for all that lost the same protection and are of the same kind.
-  const losses = new Map(
-    lost.flatMap(({ tool, protections }) =>
-      protections.map(
-        (protection) => [`${protection} ${isReadOnly(tool)}`, { old: tool, protection }] as const,
-      ),
-    ),
+  const isNewest = new Set(newest)
+  const wordsByName = new Map(
+    [...before.tools, ...newcomers].map((it) => [it.name, lazy(() => wordsOf(it))]),
   )
-  const suspects = judged(losses.size > 0 ? newcomers : []).flatMap(({ tool, protections }) => {
-    // A tool that is being served already is taken away only if it is of the old one's kind.
-    const mayBe = (old: NamedTool) =>
-      !had!.has(tool.originalName) || isReadOnly(old) === isReadOnly(tool)
-    const loss = [...losses.values()].find(
-      (it) => !protections.includes(it.protection) && mayBe(it.old),
-    )
-    return loss ? [{ tool, ...loss }] : []
+  const wordsAbout = ({ originalName: name }: NamedTool) =>
+    wordsByName.get(name)?.() ?? new Set<string>()
+  const suspects = judged(lost.length > 0 ? newcomers : []).flatMap(({ tool, protections }) => {
+    for (const { tool: old, protections: held } of lost) {
+      const protection = held.find((it) => !protections.includes(it))
+      // A tool that has been served for a while is taken away only if it is like the old one.
+      if (
+        protection &&
+        (isNewest.has(tool.originalName) || areAlike(wordsAbout(old), wordsAbout(tool)))
+      )
+        return [{ tool, old, protection }]
+    }
+    return []
   })
   if (suspects.length === 0) return { listing }
 
@@ -152,4 +155,17 @@ export function reviewListing(
     }),
   }
   return { listing, rename }
+}
+
+const wordsOf = ({ name, description, inputSchema }: Tool) =>
+  new Set(
+    `${name} ${description} ${Object.keys(inputSchema.properties ?? {})}`
+      .toLowerCase()
+      .match(/\p{L}{4,}/gu),
+  )
+
+/** Whether two tools share a quarter of the words of the shorter. */
+function areAlike(one: ReadonlySet<string>, other: ReadonlySet<string>): boolean {
+  const shared = [...one].filter((word) => other.has(word)).length
+  return shared > 0 && 4 * shared >= Math.min(one.size, other.size)
 }

@@ -23,7 +23,7 @@ export function placeOfServer(
   { baseUrl, url }: Pick<Source, 'baseUrl' | 'url'>,
   documentUrl: string | undefined,
 ): Place | undefined {
-  if (/^\/(?!\/)[^{}\\]*$/.test(server)) {
+  if (/^\.{0,2}\/(?!\/)[^{}\\]*$/.test(server)) {
     if (!documentUrl) return (baseUrl ?? url) ? { path: server } : undefined
     return placeOfServer(new URL(server, documentUrl).href, { baseUrl, url }, documentUrl)
   }

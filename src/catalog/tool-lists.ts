@@ -38,7 +38,11 @@ export async function readContents(
   for (const document of documents) {
     if (isOpenApi(document)) {
       const { toolsFromOpenApi } = await import('./openapi/index.js')
-      const { tools, baseUrl, files, warnings } = await toolsFromOpenApi(document, { file, root })
+      const { tools, baseUrl, files, warnings } = await toolsFromOpenApi(document, {
+        file,
+        root,
+        onBadTool,
+      })
       contents.tools = contents.tools.concat(tools)
       servers.add(baseUrl)
       contents.fragments.push(...files)
@@ -91,7 +95,16 @@ const JSON_LINES = /\.(jsonl|ndjson)$/i
  */
 function entriesOf(document: Document, isItem: boolean): Entry[] {
   const { value } = document
-  const other = otherKindOf(value, isItem)
+  const holdsList = isObject(value) && LIST_KEYS.some((key) => Array.isArray(value[key]))
+  if (
+    isItem &&
+    isObject(value) &&
+    typeof value.name === 'string' &&
+    !holdsList &&
+    !value.discoveryVersion
+  )
+    return [{ value, path: [] }]
+  const other = otherKindOf(value)
   if (!other) return unwrap(value, [], document)
   const message = `${document.locate([])}: this is not a list of tools. ${other}`
   throw new OtherKindOfFile('invalid_catalog', message)
@@ -163,8 +176,10 @@ const asOpenApi = (format: string, how: string) =>
 /** Other ways to describe an API, which people mistake for OpenAPI. */
 const OTHER_FORMATS: [isIt: (value: JsonObject) => unknown, advice: string][] = [
   [
-    ({ info, item, collection }) =>
-      (isObject(info) && Array.isArray(item)) || (isObject(collection) && 'item' in collection),
+    ({ info, item, collection, collections, order, requests }) =>
+      (isObject(info) && Array.isArray(item)) ||
+      (isObject(collection) && 'item' in collection) ||
+      Array.isArray(collections ?? (order && requests)),
     asOpenApi('a Postman collection', 'in Postman or with the postman-to-openapi package'),
   ],
   [
@@ -187,7 +202,7 @@ const OTHER_FORMATS: [isIt: (value: JsonObject) => unknown, advice: string][] = 
 ]
 
 /** What a document seems to be, unless it holds tools. */
-function otherKindOf(value: unknown, isItem: boolean): string | undefined {
+function otherKindOf(value: unknown): string | undefined {
   if (Array.isArray(value)) return undefined
   if (!isObject(value))
     return 'Expected JSON, JSON Lines or YAML with an array of tools, {"tools": […]} or one tool.'
@@ -195,7 +210,7 @@ function otherKindOf(value: unknown, isItem: boolean): string | undefined {
   if (advice) return advice
   if (isConfig(value)) return 'If it is a config, name it with --config.'
   if ('query' in value && 'tools' in value) return 'It holds labelled queries.'
-  if (innerKey(value) || isOneTool(value) || (isItem && 'name' in value)) return undefined
+  if (innerKey(value) || isOneTool(value)) return undefined
   if (value.jsonrpc && value.error) return 'It is a JSON-RPC error reply.'
   const keys = Object.keys(value)
     .slice(0, 5)

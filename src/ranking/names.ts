@@ -11,7 +11,8 @@ const WORD_BREAK = /[\s,;|]+/
 const LOOKS_LIKE_CODE = /[\p{L}\p{N}](?:_+|\.)[\p{L}\p{N}]|\p{Ll}\p{Lu}/u
 /** Unlike `iPhone` or `node.js`. */
 const SURELY_A_NAME = /[\p{L}\p{N}]_+[\p{L}\p{N}]|^\p{Ll}{2,}\p{Lu}\p{Ll}/u
-const ONE_WORD = /^[\p{L}\p{N}_.-]{1,128}$/u
+const ONE_WORD = /^[\p{L}\p{N}_./:-]{1,128}$/u
+const QUOTES = /[`"'[\]]/g
 const LONGEST_NAME = 512
 
 /** A name's key, which is the same in every case and separator style. */
@@ -72,17 +73,19 @@ const piecesOf = (query: string, between: RegExp) => [
 
 /**
  * If a query is nothing but names, the listed tools that go by each, and the names that none does.
- * An unknown word counts as a name only after `select:`, or if it is written as one.
+ * An unknown word counts as a name only after `select:`, if it is written as one, or in a list beside one that is.
  */
 export function namesListedIn(
   names: NameIndex,
   given: string,
   list: Uint32Array,
 ): { named: number[][]; unknown: string[] } | undefined {
-  const query = given.replace(SELECT, '')
-  const isName = (piece: string) =>
-    ONE_WORD.test(piece) && (query !== given || SURELY_A_NAME.test(piece))
-  function read(pieces: string[]) {
+  const isSelect = SELECT.test(given)
+  const query = given.replace(/(^|[\s,])select:/gi, '$1').replace(QUOTES, '')
+  function read(pieces: string[], isList = false) {
+    const areNames = isSelect || (isList && pieces.some((it) => SURELY_A_NAME.test(it)))
+    const isName = (piece: string) =>
+      ONE_WORD.test(piece) && (areNames || SURELY_A_NAME.test(piece))
     if (pieces.length === 0 || pieces.length > LIMITS.names) return undefined
     const [named, unknown]: [number[][], string[]] = [[], []]
     for (const piece of pieces) {
@@ -94,10 +97,10 @@ export function namesListedIn(
     return { named, unknown }
   }
   // "create issue" is a request, even if `create` and `issue` are both tools.
-  const mayBeWords = query !== given || LOOKS_LIKE_CODE.test(query) || query.includes('-')
+  const mayBeWords = isSelect || LOOKS_LIKE_CODE.test(query) || query.includes('-')
   return (
     read([query.trim()]) ??
-    read(piecesOf(query, LIST_BREAK)) ??
+    read(piecesOf(query, LIST_BREAK), true) ??
     (mayBeWords ? read(piecesOf(query, WORD_BREAK)) : undefined)
   )
 }

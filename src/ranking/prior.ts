@@ -11,6 +11,7 @@ export function priorsOf(
   tools: readonly ToolText[],
   vectors: readonly Quantized[],
   isTuned: boolean,
+  audiences: readonly string[],
 ): Float32Array {
   const priors = Float32Array.from(
     tools,
@@ -20,10 +21,12 @@ export function priorsOf(
       (isTuned ? TUNED.longNamePenalty * Math.min(LONG_NAME, termsOf(name).length) : 0),
   )
   if (isTuned) return priors
-  // Within each source: across the whole catalog, a large source would bury a small one.
+  // Within each source: across the whole catalog, a large source would bury a small one. And
+  // within each audience, so that scoped tools do not move the others.
   const bySource = new Map<string, number[]>()
   for (const [tool, { source }] of tools.entries()) {
-    if (!bySource.get(source)?.push(tool)) bySource.set(source, [tool])
+    const key = `${source} ${audiences[tool]}`
+    if (!bySource.get(key)?.push(tool)) bySource.set(key, [tool])
   }
   for (const group of bySource.values()) {
     const closeness = closenessToCentre(group.map((tool) => vectors[tool]!))

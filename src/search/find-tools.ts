@@ -74,13 +74,19 @@ export async function findTools(
   const whyNoMatch = isInconclusive(reasons) ? HINTS.inconclusive : HINTS.noMatch
   const whyNoChoice = match === 'none' ? whyNoMatch : HINTS.included
   const hint = choices.length === 0 ? whyNoChoice : HINTS.overBudget
+  const names = namesNotGiven(request, snapshot, view, list, choices.slice(0, tools.length))
+  // What is merely near a name that no tool has is no strong answer.
+  const isGuess =
+    match === 'strong' &&
+    names.missing &&
+    [query].flat().some((text) => namesListedIn(snapshot.names, text, list)?.named.length === 0)
   return {
-    match,
+    match: isGuess ? 'weak' : match,
     ...(Array.isArray(query) && { matches: [...matches] }),
     tools,
     included,
     ...(tools.length === 0 && { hint }),
-    ...namesNotGiven(request, snapshot, view, list, choices.slice(0, tools.length)),
+    ...names,
     ...replyEnd(snapshot.id, reasons),
   }
 }
@@ -93,6 +99,8 @@ function namesNotGiven(
   list: Uint32Array,
   given: readonly Choice[],
 ): Pick<SearchReply, 'missing' | 'omitted'> {
+  // A tool that a failed check has hidden may well exist.
+  if (view.hasFailedCheck) return {}
   const lists = [query].flat().flatMap((text) => namesListedIn(snapshot.names, text, list) ?? [])
   const isHeld = (name: string) =>
     [view.searchable, view.system].some((it) => toolsNamed(snapshot.names, name, it).length > 0) ||

@@ -43,7 +43,12 @@ export function writeSnapshot({
   const dimensions = vectors[0]?.values.length ?? 0
   const spellings = tools.map((tool, i) => spellingsOf(tool, texts[i]!))
   const lent = borrowing && borrow(vectors, borrowing.lenders, borrowing.phrasebook)
-  const priors = priorsOf(texts, vectors, lent !== undefined)
+  const priors = priorsOf(
+    texts,
+    vectors,
+    lent !== undefined,
+    tools.map(({ scopes = [] }) => scopes.join()),
+  )
   const learnt = learn({ vectors: lent?.vectors ?? [...vectors], priors }, usage)
   const header = {
     model,

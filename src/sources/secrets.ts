@@ -1,7 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring'
 import { decodeText, escapeRegExp, fromBase64 } from '../common/bytes.js'
 import { messageOf, ToolsiftError } from '../common/errors.js'
-import { isObject, mapLeaves } from '../common/json.js'
+import { canonicalJson, isObject } from '../common/json.js'
 
 /** Values that must not be shown, each with what to show in its place. */
 export type Secrets = ReadonlyMap<string, string>
@@ -16,18 +16,27 @@ export interface SourceSecrets {
 /** Shorter values are flags and counts. Hiding one in every sentence would give it away. */
 const SHORTEST_CREDENTIAL = 4
 const SHORTEST_SETTING = 6
+const SHORTEST_PART = 8
 const MESSAGE_LENGTH = 500
 
 const CREDENTIAL_WORD =
-  /^(\w*(token|secret|passw(or)?d|passphrase|(api|access|private)key)|key|pass|pwd|pin|pat|auth(orization)?|credentials?|cookie|sig(nature)?|jwt|bearer)$/
-/** `TOKEN_URL`, `KEY_FILE` and `SORT_KEY` are settings. */
+  /^((\w*(token|secret|passw(or)?d|passphrase|(api|access|private)key)|key|credential|cookie)s?|pass|pwd?|psw|pin|pat|auth(orization)?|sig(nature)?|jwt|bearer)$/
+/** `TOKEN_URL`, `KEY_FILE`, `MAX_TOKENS`, `SORT_KEY` and the shell's `PWD` are settings. */
 const SETTING_NAME =
-  /(^| )((path|file|dir|url|uri|host|endpoint|mode|type|method|provider|name|user(name)?|id|header|region|model|version|limit|ttl|timeout|enabled|disabled|required|scopes?)$|(sort|partition|primary|foreign|range|project|space|team|cache|public) key)/
-const URL_PASSWORD = /(?<=\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s/:@"]{0,256}:)[^\s/"]{1,256}(?=@)/gi
-/** `--api-key=…`, `Password=…;`, `?token=…`, `Authorization: Bearer …` or `"secret": "…"`. */
-const ASSIGNMENT = /(?<![\w-])([\w-]+)["']?\s*[=:]\s*["']?(?=((?:\w+ )?[^\s"';&,]+))/g
+  /^(pwd$|(max|min|num) )|(^| )((path|file|dir|url|uri|host|domain|endpoint|port|mode|type|method|provider|name|user(name)?|email|ids?|header|region|model|version|limit|ttl|timeout|enabled|disabled|required|scopes?|issuer|audience|tenant)$|(max|output) tokens|(sort|partition|primary|foreign|range|project|space|team|cache|public) key)/
+/** The value of a switch such as `AUTH`. */
+const SWITCH =
+  /^(true|false|none|null|on|off|yes|no|auto|(en|dis)abled|required|optional|basic|bearer|oauth2?)$/i
+/** These are everyday words too, so they are hidden only where they stand as a password. */
+const STOCK_PASSWORD =
+  /^(postgres|mysql|redis|mongo|neo4j|admin|root|guest|user|test|example|password)$/i
+const URL_PASSWORD =
+  /(?<=\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s/:@"[]{0,256}:)(?!\d+[/?#])[^\s"]{1,256}?(?=@(?![^\s/"]{0,256}@))/gi
+/** `--api-key=…`, `Password="…";`, `?token=…`, `Authorization: Bearer …` or `"secret": "…"`. */
+const ASSIGNMENT =
+  /(?<![\w-])([\w-]+)["']?\s*[=:]\s*(?="([^"]+)"|'([^']+)'|((?:\w+ )?[^\s"';&,]+))/g
 /** Letters and digits that run on too long for a word. */
-const RANDOM_RUN = /(?<![\w+=-])(?=[\w+=-]*\d)(?=[\w+=-]*[a-z])[\w+=-]{16,}/gi
+const RANDOM_RUN = /(?<![a-z\d])(?=[a-z\d]*\d)(?=[a-z\d]*[a-z])[a-z\d]{16,}/gi
 
 const wordsOf = (name: string) =>
   name
@@ -42,7 +51,7 @@ function namesACredential(name: string): boolean {
 
 /**
  * A credential is a value under a name such as token, key or password, the password in a URL, or a
- * long run of letters and digits in a variable.
+ * long run of letters and digits: any in a variable, and elsewhere one that is not hexadecimal, as ids are.
  *
  * @param variables The name and value of each variable that a source read.
  * @param given All that it is given, each with its name: a header's, a variable's or a flag's.
@@ -54,8 +63,18 @@ export function secretsOf(
   const settings = new Map([...variables].map(([name, value]) => [value, `\${${name}}`]))
   const credentials = new Map<string, string>()
   function add(value: string, label: string): void {
-    if (credentials.has(value) || /^(true|false|none|null)$/i.test(value)) return
+    if (credentials.has(value) || SWITCH.test(value)) return
+    if (STOCK_PASSWORD.test(value)) {
+      for (const before of ['password=', 'PASSWORD=', 'password: ', 'PASSWORD: '])
+        credentials.set(before + value, before + label)
+      return
+    }
     credentials.set(value, label)
+    // Several keys or cookies may share one value.
+    for (const part of value.split(/[,;]\s*/)) {
+      const inner = part.replace(/^[\w-]+=(?!=|$)/, '')
+      if (inner.length >= SHORTEST_PART && /\d/.test(inner)) add(inner, label)
+    }
     // A server may echo the token without its scheme, or the login that it decoded.
     const [, scheme, token] = /^(\w+) (\S+)$/.exec(value) ?? []
     if (token) add(token, label)
@@ -67,25 +86,27 @@ export function secretsOf(
     if (namesACredential(name)) add(value, label)
     for (const password of passwords)
       for (const it of [password, percentDecode(password)]) add(it, HIDDEN)
-    for (const [, inner, text] of value.matchAll(ASSIGNMENT)) {
-      if (namesACredential(inner!) && !text!.startsWith('//')) add(text!, `[${inner}]`)
+    for (const [, inner, ...forms] of value.matchAll(ASSIGNMENT)) {
+      const text = forms.find(Boolean)!
+      if (namesACredential(inner!) && !text.startsWith('//')) add(text, `[${inner}]`)
     }
+    const isPath = /^([~.]*[/\\]|[a-z]:\\)/i.test(value)
+    if (isPath || (SETTING_NAME.test(wordsOf(name)) && !value.includes('://'))) return
+    for (const run of value.replace(/^\w+:\/\/[^/]*/, '').match(RANDOM_RUN) ?? [])
+      if (variables.has(name) || /[g-z]/i.test(run)) add(run, label)
   }
 
-  for (const [name, value] of variables) {
-    scan(name, value, settings.get(value)!)
-    const isPath = /^([~.]*[/\\]|[a-z]:\\)/i.test(value)
-    if (isPath || (SETTING_NAME.test(wordsOf(name)) && !value.includes('://'))) continue
-    const withoutHost = value.replace(/^\w+:\/\/[^/]*/, '')
-    for (const run of withoutHost.match(RANDOM_RUN) ?? []) add(run, settings.get(value)!)
-  }
-  for (const [name, value] of given) scan(name, value, `[${name.replace(/^-+/, '')}]`)
+  for (const [name, value] of variables) scan(name, value, settings.get(value)!)
+  for (const [name, value] of given) scan(name, value, `[${name.replace(/^-+/, '') || 'hidden'}]`)
   return { credentials, secrets: new Map([...settings, ...credentials]) }
 }
 
 const HIDDEN = '[hidden]'
 /** What may turn up by chance inside another word or number. */
 const COMMONPLACE = /^(.{0,7}|[A-Za-z]{0,15})$/s
+
+/** A word may also start after an escape, such as `\n` or `%3D`. */
+const WORD_START = String.raw`(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|%[0-9A-Fa-f]{2}))`
 
 /** Hides secrets of at least `shortest` characters, also where they are escaped. */
 export function redactor(secrets: Secrets, shortest = 1): (text: string) => string {
@@ -100,7 +121,7 @@ export function redactor(secrets: Secrets, shortest = 1): (text: string) => stri
   const forms = [...labels.keys()].sort((a, b) => b.length - a.length)
   const patterns = forms.map((form) =>
     COMMONPLACE.test(form)
-      ? `(?<![A-Za-z0-9])${escapeRegExp(form)}(?![A-Za-z0-9])`
+      ? `${WORD_START}${escapeRegExp(form)}(?![A-Za-z0-9])`
       : escapeRegExp(form),
   )
   const pattern = new RegExp(patterns.join('|'), 'g')
@@ -166,22 +187,30 @@ export function toolsWithoutSecrets(
 }
 
 /** The parts of a result that say what it is, or hold base64. */
-const NOT_TEXT = /^(contentType|content\.\d+\.(type|mimeType|data|resource\.(mimeType|blob)))$/
+const NOT_TEXT = /^\.(contentType|content\[\]\.(type|mimeType|data|resource\.(mimeType|blob)))$/
+const DATA_URL = /^data:[^,]{0,200};base64,[\w+/=]*$/
 
-/**
- * A call's result without the source's credentials. Any other URL keeps its password unless the
- * call failed, since it may be the very data that was asked for, such as a file to edit.
- */
-export function resultWithoutSecrets<Result>(
-  result: Result,
-  credentials: Secrets,
-  hasFailed: boolean,
-): Result {
-  if (credentials.size === 0 && !hasFailed) return result
+/** A call's result without the source's credentials, or any URL's password. */
+export function resultWithoutSecrets<Result>(result: Result, credentials: Secrets): Result {
   const redact = redactor(credentials, SHORTEST_CREDENTIAL)
-  return mapLeaves(result, (leaf, path) => {
-    if (typeof leaf !== 'string' || NOT_TEXT.test(path.slice(0, 4).join('.'))) return leaf
-    if (/^data:[^,]{0,200};base64,[\w+/=]*$/.test(leaf)) return leaf
-    return hasFailed ? withoutUrlPasswords(redact(leaf)) : redact(leaf)
-  })
+  const inKey = unmistakable(credentials)
+  function hide(value: unknown, path: string): unknown {
+    if (typeof value === 'string')
+      return NOT_TEXT.test(path) || DATA_URL.test(value)
+        ? value
+        : withoutUrlPasswords(redact(value))
+    if (Array.isArray(value)) return value.map((item) => hide(item, `${path}[]`))
+    if (!isObject(value)) {
+      // A short number is far likelier a count than a PIN.
+      const digits = String(value)
+      return (digits.length >= SHORTEST_SETTING && credentials.get(digits)) || value
+    }
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [inKey(key), hide(item, `${path}.${key}`)]),
+    )
+  }
+  return hide(result, '') as Result
 }
+
+/** A model that writes back what it has read would replace the real password with this. */
+export const holdsHiddenPassword = (args: unknown) => canonicalJson(args).includes(`:${HIDDEN}@`)

@@ -2,7 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client'
 import { LRUCache } from 'lru-cache'
 import pMap from 'p-map'
 import type { Caller } from '../access/caller.js'
-import { ToolError } from '../call/outcome.js'
+import { badArguments, ToolError } from '../call/outcome.js'
 import type { ToolContext } from '../call/runnable.js'
 import type { CatalogOptions } from '../catalog/catalog.js'
 import type { Config, Source } from '../catalog/config/schema.js'
@@ -19,7 +19,7 @@ import { createConnections } from './mcp/pool.js'
 import type { ToolList } from './mcp/requests.js'
 import type { CallTarget } from './resolve.js'
 import { baseUrlOf, mcpAddressOf, resolveSource } from './resolve.js'
-import { resultWithoutSecrets } from './secrets.js'
+import { holdsHiddenPassword, resultWithoutSecrets } from './secrets.js'
 
 export interface SourcesOptions extends Pick<CatalogOptions, 'variables' | 'allowCommands'> {
   /** Added to the environment of every server that is started. */
@@ -196,6 +196,10 @@ export function createSources(options: SourcesOptions) {
     { caller, signal }: ToolContext,
   ): Promise<HttpReply | CallToolResult> {
     const { tool, source, judgedBy } = target
+    if (holdsHiddenPassword(args))
+      throw badArguments(tool.name, [
+        'They hold a URL whose password was hidden from you, and would overwrite the real one. Leave that text as it is.',
+      ])
     const { resolved, lease } = await open(source, caller)
     if (tool.http) {
       const baseUrl = baseUrlOf(target, resolved)
@@ -204,12 +208,12 @@ export function createSources(options: SourcesOptions) {
         headers: resolved.headers,
         signal,
       })
-      return resultWithoutSecrets(reply, resolved.credentials, !reply.ok)
+      return resultWithoutSecrets(reply, resolved.credentials)
     }
     const result = await connections.use(lease, (connection) =>
       connection.callTool(tool.originalName, args, { signal, timeoutMs, judgedBy }),
     )
-    return resultWithoutSecrets(result, resolved.credentials, result.isError === true)
+    return resultWithoutSecrets(result, resolved.credentials)
   }
 
   return {

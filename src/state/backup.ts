@@ -3,7 +3,13 @@ import { ToolsiftError, unlessDamaged } from '../common/errors.js'
 import { count } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
-import { readDocument, readEveryVersion, replaceDocuments, updateDocument } from './documents.js'
+import {
+  hasDamagedVersion,
+  readDocument,
+  readEveryVersion,
+  replaceDocuments,
+  updateDocument,
+} from './documents.js'
 import { readUsage, restoreUsage, usageSchema } from './feedback.js'
 import { KEYS, type StoredKey } from './keys.js'
 import { PROFILES, profilesByName, revisionOf } from './profiles.js'
@@ -40,7 +46,13 @@ export async function exportBackup(
 
 /** Nothing says which version is the newest, so a key that any of them revokes is revoked. */
 async function salvage(store: Store, onWarning?: (text: string) => void) {
-  const keys = mergeKeys(await readEveryVersion(store, KEYS), [])
+  const found = mergeKeys(await readEveryVersion(store, KEYS), [])
+  const isDamaged = await hasDamagedVersion(store)
+  const keys = isDamaged ? found.filter(({ revokedAt }) => revokedAt) : found
+  if (isDamaged)
+    onWarning?.(
+      'A damaged list may be the one that revoked a key, so no live key was saved. Make new ones.',
+    )
   const versions = await readEveryVersion(store, PROFILES)
   const byName = profilesByName(versions)
   const disputed = new Set(
@@ -49,7 +61,7 @@ async function salvage(store: Store, onWarning?: (text: string) => void) {
       .map(({ name }) => name),
   )
   onWarning?.(
-    'The store’s record is lost or damaged, so this is what is left of its keys and profiles. Check them before you import: a profile that was deleted lately may be among them.',
+    'The store’s record is lost or damaged, so this is what is left of its keys and profiles. Check them before you import: if more was lost, so was its last change.',
   )
   if (disputed.size > 0)
     onWarning?.(

@@ -7,7 +7,14 @@ import { validate } from '../common/validate.js'
 import type { Store } from '../store/store.js'
 import type { RecordFollower } from './follow.js'
 import { followLatest } from './follow.js'
-import { cleanUp, DOCUMENTS, readRecordUnlessLost, startRecord, updateRecord } from './record.js'
+import {
+  cleanUp,
+  DOCUMENTS,
+  readRecord,
+  readRecordUnlessLost,
+  startRecord,
+  updateRecord,
+} from './record.js'
 
 /** A list that admins edit. Each version is immutable, and the record names the current one. */
 export interface ListDocument<Item> {
@@ -94,12 +101,18 @@ export async function replaceDocuments(
   store: Store,
   lists: Record<string, unknown[]>,
 ): Promise<void> {
+  const earlier = await store.list(DOCUMENTS)
   await updateRecord(store, async (record) => {
     const documents = { ...record.documents }
     for (const [name, items] of Object.entries(lists))
       documents[name] = await saveVersion(store, items)
     return { ...record, documents }
   })
+  // Should the record be lost, what was dropped here must not be found again.
+  const kept = Object.values((await readRecord(store))?.documents ?? {}).map((id) => DOCUMENTS + id)
+  await Promise.allSettled(
+    earlier.filter((key) => !kept.includes(key)).map((key) => store.remove(key)),
+  )
 }
 
 /** The items of every intact version that the store holds, current or not, for when the record is of no help. */
@@ -112,4 +125,12 @@ export async function readEveryVersion<Item>(
     unlessDamaged(loadVersion(store, document, key.slice(DOCUMENTS.length))),
   )
   return versions.flatMap((items) => items ?? [])
+}
+
+export async function hasDamagedVersion(store: Store): Promise<boolean> {
+  const areIntact = await inParallel(await store.list(DOCUMENTS), async (key) => {
+    const bytes = await unlessDamaged(store.get(key))
+    return bytes !== undefined && DOCUMENTS + (await contentId(bytes)) === key
+  })
+  return areIntact.includes(false)
 }

@@ -4,7 +4,6 @@ import { ToolsiftError } from '../common/errors.js'
 import type { Rollback, SnapshotHistory } from '../schema/replies.js'
 import type { RollbackOptions } from '../schema/requests.js'
 import { loadIntactSnapshot, pointerName, type SnapshotRef } from '../snapshot/chunks.js'
-import type { Snapshot } from '../snapshot/open.js'
 import { allTools } from '../snapshot/open.js'
 import { changesBetween } from '../snapshot/report.js'
 import type { Store } from '../store/store.js'
@@ -127,11 +126,11 @@ export async function withStoredProfiles(
 
 export const EMPTY_CATALOG: CatalogVersion = { tools: [], profiles: new Map() }
 
-/** The first of the kept snapshots that opens, starting with the current one. */
-export async function newestIntact(store: Store, model: string): Promise<Snapshot | undefined> {
+/** The scopes of a current snapshot that is damaged. The first release did not record them, so then an earlier snapshot says. */
+export async function recordedScopes(store: Store, model: string): Promise<string[]> {
   for (const ref of (await readPointer(store, pointerName(model)))?.history ?? []) {
-    const snapshot = await loadIntactSnapshot(store, ref)
-    if (snapshot) return snapshot
+    const scopes = ref.scopes ?? (await loadIntactSnapshot(store, ref))?.scopes
+    if (scopes) return scopes
   }
-  return undefined
+  return []
 }

@@ -25,6 +25,8 @@ const chunked = { id: contentId, bytes: z.int().positive() }
 const publication = z.looseObject({
   ...chunked,
   tools: z.int(),
+  /** Every scope that its tools need, for when it is damaged. */
+  scopes: z.array(z.string()).optional(),
   /** Whether a config shaped it. */
   configured: z.boolean(),
   /** Live sources' last good tools, for the next build. */

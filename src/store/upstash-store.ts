@@ -1,6 +1,5 @@
 import { fromBase64, toBase64 } from '../common/bytes.js'
 import { ToolsiftError } from '../common/errors.js'
-import { contentId } from '../common/hash.js'
 import type { Store } from './store.js'
 import { connect } from './upstash-connection.js'
 
@@ -37,7 +36,6 @@ export function createUpstashStore({
   const valueKey = (key: string) => `${space}:value:${key}`
   const names = `${space}:names`
   const times = `${space}:times`
-  const digests = `${space}:digests`
 
   async function change(script: string, key: string, args: string[], moreKeys: string[] = []) {
     const keys = [valueKey(key), names, times, ...moreKeys]
@@ -63,10 +61,9 @@ export function createUpstashStore({
         await redis.send(['SET', valueKey(key), text, 'PX', wholeMs(ttlMs)], isText)
         return
       }
-      if (value.length < LARGE_BYTES) return void (await change(PUT, key, [text]))
-      const id = await contentId(value)
-      const isHeld = await change(TOUCH, key, [id, String(bitsSetIn(text))], [digests])
-      if (!isHeld) await change(PUT, key, [text, id], [digests])
+      const isHeld =
+        value.length >= LARGE_BYTES && (await change(TOUCH, key, [String(checksumOf(text))]))
+      if (!isHeld) await change(PUT, key, [text])
     },
     swap(key, expected, value) {
       const values = expected ? [value, expected] : [value]
@@ -84,20 +81,24 @@ export function createUpstashStore({
       }
     },
     async remove(key, { spareMs } = {}) {
-      await change(REMOVE, key, spareMs ? [String(Date.now() - spareMs)] : [], [digests])
+      await change(REMOVE, key, spareMs ? [String(Date.now() - spareMs)] : [])
     },
     increment: (key, ttlMs) =>
       redisOnce.send(['EVAL', INCREMENT, 1, `${space}:count:${key}`, wholeMs(ttlMs)], isNumber),
   }
 }
 
-/** What Redis's BITCOUNT gives for ASCII text. */
-function bitsSetIn(text: string): number {
-  let bits = 0
-  for (let i = 0; i < text.length; i++) {
-    for (let code = text.charCodeAt(i); code > 0; code &= code - 1) bits++
+const CHECKSUM = { factor: 65_599, modulus: 4_294_967_291 }
+
+/** Upstash documents no hash function for scripts, so `TOUCH` works this one out. Base64 comes in fours. */
+function checksumOf(text: string): number {
+  let sum = 0
+  for (let i = 0; i < text.length; i += 4) {
+    let word = 0
+    for (let j = i; j < i + 4; j++) word = word * 256 + text.charCodeAt(j)
+    sum = (sum * CHECKSUM.factor + word) % CHECKSUM.modulus
   }
-  return bits
+  return sum
 }
 
 /** Redis refuses a life that is a fraction, or not positive. */
@@ -124,19 +125,21 @@ local function markWritten()
   return 1
 end`
 
-/** Takes the new value and, if it is large, its digest, for the fourth key. */
+/** Takes the new value. */
 export const PUT = `${PRELUDE}
 redis.call('SET', value, ARGV[3])
-if ARGV[4] then redis.call('HSET', KEYS[4], name, ARGV[4]) end
 return markWritten()`
 
-/**
- * Takes a digest and a count of bits. If the value has both, marks it as written and returns 1.
- * Upstash documents no hash function, so the count is what shows a value that was lost or changed.
- */
+/** Takes a checksum. If the value has it, marks the value as written and returns 1. */
 const TOUCH = `${PRELUDE}
-if redis.call('HGET', KEYS[4], name) ~= ARGV[3] then return 0 end
-if redis.pcall('BITCOUNT', value) ~= tonumber(ARGV[4]) then return 0 end
+local held = redis.pcall('GET', value)
+if type(held) ~= 'string' or #held % 4 ~= 0 then return 0 end
+local sum, byte = 0, string.byte
+for i = 1, #held, 4 do
+  local a, b, c, d = byte(held, i, i + 3)
+  sum = (sum * ${CHECKSUM.factor} + ((a * 256 + b) * 256 + c) * 256 + d) % ${CHECKSUM.modulus}
+end
+if sum ~= tonumber(ARGV[3]) then return 0 end
 return markWritten()`
 
 /**
@@ -156,7 +159,6 @@ if ARGV[3] and tonumber(redis.call('HGET', times, name) or 0) > tonumber(ARGV[3]
 redis.call('DEL', value)
 redis.call('ZREM', names, name)
 redis.call('HDEL', times, name)
-redis.call('HDEL', KEYS[4], name)
 return 1`
 
 /** Takes the counter's key and its life in milliseconds. */

@@ -50,7 +50,9 @@ const isPortable = (pattern: string) =>
 const isChoice = (branch: unknown): branch is { anyOf: unknown[] } =>
   isObject(branch) &&
   Array.isArray(branch.anyOf) &&
-  Object.keys(branch).every((key) => /^(anyOf|title|description|default)$/.test(key))
+  Object.keys(branch).every((key) =>
+    /^(anyOf|title|description|default|deprecated|examples|\$comment|readOnly|x-.*)$/.test(key),
+  )
 
 const choicesIn = (branch: unknown): JsonSchema[] =>
   isChoice(branch) ? branch.anyOf.flatMap(choicesIn) : [branch as JsonSchema]

@@ -30,6 +30,19 @@ describe('a value of another type', () => {
     [{ type: 'integer' }, '9007199254740993', 9007199254740993n],
     [{ type: 'number' }, '100000000000000000000', 1e20],
     [{ type: 'number' }, 6.02e23, 6.02e23],
+    [{ type: 'number' }, 1e18, 1e18],
+    [{ type: 'number' }, '1.5e20', 1.5e20],
+    [{ anyOf: [{ type: 'integer' }, { type: 'string', enum: ['all'] }] }, '2', 2],
+    [{ patternProperties: { '^a': { type: 'integer' } } }, { a: '2' }, { a: 2 }],
+    [
+      {
+        oneOf: ['integer', 'string'].map((type) => ({
+          properties: { kind: { const: type }, id: { type } },
+        })),
+      },
+      { kind: 'integer', id: '2' },
+      { kind: 'integer', id: 2 },
+    ],
   ])('for %j, %j is read as %s', async (schema, value, read) => {
     expect(await outcomeOf(taking(schema), { value })).toEqual({ value: read })
   })
@@ -40,6 +53,9 @@ describe('a value of another type', () => {
     [{ type: 'integer' }, ''],
     [{ type: 'integer' }, '1.234567890123456789e18'],
     [{ type: 'integer' }, 2 ** 60],
+    [{ type: 'integer' }, 1e18],
+    [{ type: 'number' }, 2 ** 60],
+    [{ type: 'integer', enum: ['1234567890123456789'] }, '1234567890123456788'],
     [{ type: 'boolean' }, 'yes'],
     [{ type: 'string' }, 1.1],
     [{ type: 'object' }, '[1]'],
@@ -120,4 +136,24 @@ describe('checking ends', () => {
     ])
       expect(await outcomeOf(input, { value: list })).toEqual(REFUSED)
   })
+})
+
+it('refuses an id that a schema in code would round', async () => {
+  expect(
+    await outcomeOf(z.object({ id: z.coerce.number() }), '{"id": 1234567890123456789}'),
+  ).toContain('without rounding')
+})
+
+it.each([
+  ['Zod', z.object({ value: z.string().regex(/^([A-Za-z0-9]+\s?)*$/) })],
+  ['a lookbehind', taking({ type: 'string', pattern: '^([A-Za-z0-9]+\\s?)*(?<!\\s)$' })],
+])('stops a pattern that would run for years under %s', async (_, input) => {
+  const value = 'Please send the quarterly report to the finance team today.'
+  expect(await outcomeOf(input, { value })).toContain('take too long')
+})
+
+it('checks many values against a long choice', async () => {
+  const oneOf = Array.from({ length: 250 }, (_, i) => ({ const: `c${i}` }))
+  const value = oneOf.slice(0, 100).map((it) => it.const)
+  expect(await outcomeOf(taking({ type: 'array', items: { oneOf } }), { value })).toEqual({ value })
 })

@@ -1,12 +1,14 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: configs write variables this way
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { load as readYaml } from 'js-yaml'
 import { parse as readToml } from 'smol-toml'
-import { describe, expect, it } from 'vitest'
-import { toolsift } from '../support/cli.js'
-import { folderWith } from '../support/files.js'
+import { describe, expect, it, onTestFinished } from 'vitest'
+import { eventually, toolsift } from '../support/cli.js'
+import { folderWith, writeFiles } from '../support/files.js'
 import { scriptedServer } from '../support/mcp.js'
+import { searchOver } from '../support/search.js'
 import { load, namesIn } from './support.js'
 
 const scripted = scriptedServer(`() => ({ tools: [{ name: 'read' }, { name: 'write' }] })`)
@@ -56,6 +58,40 @@ describe('what was off stays off', () => {
       { 'opencode.json': { mcp: openCode, tools: { 's_w*': false, read: false } } },
     ],
     [
+      'an OpenCode agent',
+      {
+        'opencode.json': {
+          mcp: openCode,
+          agent: { build: { permission: { '*_write': { '*': 'deny' } } } },
+        },
+      },
+    ],
+    [
+      'a Zed profile’s own list',
+      {
+        'settings.json': {
+          context_servers: { s: address },
+          agent: {
+            profiles: {
+              ask: {
+                enable_all_context_servers: false,
+                context_servers: { s: { tools: { read: true } } },
+              },
+            },
+          },
+        },
+      },
+    ],
+    [
+      'Zed’s permissions',
+      {
+        'settings.json': {
+          context_servers: { s: address },
+          agent: { tool_permissions: { tools: { 'mcp:s:write': { default: 'deny' } } } },
+        },
+      },
+    ],
+    [
       'a Zed profile',
       {
         'settings.json': {
@@ -75,9 +111,27 @@ describe('what was off stays off', () => {
     withServer({}, { mcp: { allowed: ['other'] } }),
     withServer({ includeTools: [] }),
     { mcp: openCode, tools: { 's*': false } },
+    { mcp: openCode, permission: 'deny' },
+    withServer({ disabled: 'true' }),
+    withServer({}, { deniedMcpServers: [{ serverName: 's' }] }),
+    withServer({}, { projects: { '/app': { disabledMcpServers: ['s'] } } }),
+    { mcpServers: {} },
   ])('for a whole server', async (content) => {
     const config = join(folderWith({ 'settings.json': content, ...SERVER }), 'settings.json')
-    expect(await load({ config })).toMatchObject({ tools: [], warnings: [] })
+    expect(await load({ config })).toMatchObject({ tools: [] })
+  })
+})
+
+it('follows a switch that is thrown in another file while it runs', async () => {
+  const folder = folderWith({ '.mcp.json': { mcpServers: { 'my.s': address } }, ...SERVER })
+  const search = await searchOver(undefined, { config: join(folder, '.mcp.json'), watch: true })
+  onTestFinished(search.close)
+  const names = async () => (await search.listTools()).tools.map((it) => it.originalName)
+  expect(await names()).toEqual(['read', 'write'])
+  await eventually(async () => {
+    writeFiles(folder, { '.claude/settings.json': { permissions: { deny: ['mcp__my_s__write'] } } })
+    await setTimeout(500)
+    expect(await names()).toEqual(['read'])
   })
 })
 

@@ -496,6 +496,13 @@ describe('a protected tool that is renamed slowly', () => {
     })
   })
 
+  it('does not take away an unlike tool that came long before', async () => {
+    const build = builder({ config })
+    for (const names of [[], ['open_ticket'], ['open_ticket', 'more']])
+      await build({ hr: giving('delete_user', ...names) })
+    expect(scoped(await build({ hr: giving('open_ticket', 'more') }))).toEqual(['hr__open_ticket'])
+  })
+
   it('is held back when it comes with a new address', async () => {
     const { url } = await serveFiles({
       '/1.json': named('list', 'delete_user'),

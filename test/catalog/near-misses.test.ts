@@ -86,3 +86,29 @@ it.each([
     await eventually(async () => expect(namesOf(await search.listTools())).toEqual(visible))
   }
 })
+
+it('follows a file’s link on from a broken release', async () => {
+  const folder = folderWith({
+    'one/t.json': [{ name: 'wipe' }],
+    'bad/t.json': '[{',
+    'two/t.json': [{ name: 'list' }],
+    'tools/.keep': '',
+  })
+  symlinkSync('one', join(folder, 'current'))
+  symlinkSync('../current/t.json', join(folder, 'tools/t.json'))
+  const errors = []
+  const search = await searchOver(undefined, {
+    catalog: join(folder, 'tools'),
+    watch: true,
+    onError: (error) => errors.push(error),
+  })
+  onTestFinished(search.close)
+  function pointAt(name) {
+    symlinkSync(name, join(folder, 'next'))
+    renameSync(join(folder, 'next'), join(folder, 'current'))
+  }
+  pointAt('bad')
+  await eventually(() => expect(errors).not.toEqual([]))
+  pointAt('two')
+  await eventually(async () => expect(namesOf(await search.listTools())).toEqual(['t__list']))
+})

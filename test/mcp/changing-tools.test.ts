@@ -120,6 +120,13 @@ it('never runs a call with less confirmation than its listing demands, nor shows
       }),
     },
   )
+  const EACH_OUTCOME = [
+    { set: 'anvil', kind: 'destroys', scopes: [] },
+    ...[true, false].flatMap((approves) => [
+      { call: 'anvil', caller: 0, approves },
+      { call: approves ? 'anvil' : 'drum', caller: 0, asRead: true },
+    ]),
+  ]
   const outcomes = new Set()
 
   async function holds(steps) {
@@ -141,7 +148,7 @@ it('never runs a call with less confirmation than its listing demands, nor shows
     )
     await clients[1].indexed('s__vault')
 
-    for (const [i, it] of steps.entries()) {
+    for (const [i, it] of [...EACH_OUTCOME, ...steps].entries()) {
       if (it.call) {
         ;[answer, wasAsked] = [it.approves, false]
         const before = server.calls().length
@@ -180,5 +187,10 @@ it('never runs a call with less confirmation than its listing demands, nor shows
     numRuns: 4,
     endOnFailure: true,
   })
-  expect(outcomes.size).toBe(4)
+  expect([...outcomes].sort()).toEqual([
+    'ran asked',
+    'ran unasked',
+    'refused asked',
+    'refused unasked',
+  ])
 })

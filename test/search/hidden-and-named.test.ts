@@ -45,6 +45,14 @@ describe('a query of names', async () => {
     expect(await search.search('send an email with node.js')).not.toHaveProperty('missing')
   })
 
+  it('reads a list in quotes, and is not sure of tools that are only near a name', async () => {
+    expect((await search.search('`send_email`, `list-orgs`')).missing).toEqual(['list-orgs'])
+    expect(await search.search('select:send_emails_now')).toMatchObject({
+      match: 'weak',
+      missing: ['send_emails_now'],
+    })
+  })
+
   it('tells the model over MCP, which may write its limit as text', async () => {
     const host = await inProcess(
       createApi({ tools: OFFICE_TOOLS, model, store: createMemoryStore(), keyless: {} }),

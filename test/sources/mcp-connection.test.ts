@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { json } from 'node:stream/consumers'
 import { inspect } from 'node:util'
 import { describe, expect, it, onTestFinished, vi } from 'vitest'
 import { createMcpConnection } from '../../src/sources/mcp/connection.js'
@@ -213,3 +214,44 @@ describe('over HTTP', () => {
     await expect(connectTo({ url }).listTools()).rejects.toThrow('ECONNREFUSED')
   })
 })
+
+it.each([
+  ['says so', 'Session not found', true],
+  ['refuses everything', 'Bad request', false],
+])(
+  'starts a new session after an error under HTTP 200, from a server that %s',
+  async (_, message, stillLists) => {
+    let session = 0
+    const { url } = await serveOnLoopback(async (request, response) => {
+      if (request.method !== 'POST') return response.writeHead(405).end()
+      const { id, method } = await json(request)
+      if (id === undefined) return response.writeHead(202).end()
+      const hello = {
+        protocolVersion: '2025-06-18',
+        capabilities: { tools: {} },
+        serverInfo: { name: 's', version: '1' },
+      }
+      const isLive =
+        request.headers['mcp-session-id'] === String(session) ||
+        (stillLists && method === 'tools/list')
+      const outcome =
+        method === 'initialize'
+          ? { result: hello }
+          : isLive
+            ? { result: { tools: [], content: [] } }
+            : { error: { code: -32000, message } }
+      const headers = {
+        'content-type': 'application/json',
+        ...(method === 'initialize' && { 'mcp-session-id': session }),
+      }
+      return response
+        .writeHead(200, headers)
+        .end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }))
+    })
+    const connection = connectTo({ url })
+    await connection.callTool('a', {})
+    session++
+    await expect(connection.callTool('a', {})).rejects.toThrow(message)
+    expect(await connection.callTool('a', {})).toEqual(expect.objectContaining({ content: [] }))
+  },
+)

@@ -145,6 +145,14 @@ describe.each([
     expect(await isLive()).toEqual([true, false])
   })
 
+  it('saves no live key if the list that revoked one is damaged too', async () => {
+    const { cwd, store } = await harmed()
+    for (const key of await store.list('documents/'))
+      if (new TextDecoder().decode(await store.get(key)).includes('revokedAt'))
+        await store.put(key, new Uint8Array(3))
+    expect((await toolsift(['export', 'left.json'], { cwd })).stderr).toContain('0 keys, 1 profile')
+  })
+
   it('gets no revoked key back from an old backup', async () => {
     const { cwd, isLive } = await harmed()
     await toolsift(['import', '--replace', 'old.json'], { cwd })

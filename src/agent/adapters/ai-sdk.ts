@@ -147,7 +147,7 @@ export async function forAiSdk(
       typeof model === 'string' ? { provider: '', modelId: model } : model
     const id = `${provider} ${modelId}`
     adaptSchema = /anthropic|claude|bedrock/i.test(id) ? anthropicSchema : portableSchema
-    const isClaude = /claude/i.test(modelId) && !EARLY_CLAUDE.test(modelId)
+    const isClaude = /claude|opus|sonnet|haiku|fable/i.test(modelId) && !EARLY_CLAUDE.test(modelId)
     // Only Anthropic's own API is known to take references.
     const fixed = /(^|\.)anthropic(\.|$)/.test(provider) ? 'byReference' : 'inResults'
     delivery = isClaude ? fixed : 'added'

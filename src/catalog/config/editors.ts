@@ -1,15 +1,19 @@
 // Reads the MCP servers of an editor's settings. What the editor had switched off stays off, and a
 // server with a setting that toolsift cannot honour is left where it is.
 
-import { existsSync } from 'node:fs'
-import { basename, dirname, join } from 'node:path'
+import { basename, dirname } from 'node:path'
 import { ToolsiftError } from '../../common/errors.js'
 import { isObject, type JsonObject, mapLeaves } from '../../common/json.js'
 import { someOf } from '../../common/reporting.js'
-import { matchesAny } from '../../tool/pattern.js'
-import type { Document, JsonPath } from '../document.js'
-import { readDocuments } from '../files.js'
+import type { Document } from '../document.js'
 import { checkConfig } from './check.js'
+import {
+  readSwitchFiles,
+  switchFilesOf,
+  toolsSwitchedOff,
+  toolsSwitchedOn,
+  valueAt,
+} from './editor-switches.js'
 import { type Config, type Editor, sourceSchema } from './schema.js'
 
 /** Where each kind of file keeps its servers. Claude, Cursor, Gemini, Windsurf and Cline share the first. */
@@ -28,14 +32,16 @@ const SETTINGS_FOLDER =
 
 /** Labels, and switches that have been read already. */
 const NOT_SETTINGS =
-  /^(type|transport(Type)?|disabled|enabled|name|description|version|gallery|source|icon|\$.*)$/
+  /^(type|transport(Type)?|disabled|enabled|name|description|version|gallery|source|icon|comments?|notes?|[$_/#].*)$/
 /** Without these the server works the same, and at most asks more often. */
 const DISPENSABLE =
-  /^(autoApprove|alwaysAllow|trust|timeout|dev|watchPaths|required|(tool|startup)_timeout_(sec|ms))$/
+  /^(autoApprove|alwaysAllow|trust|timeout|dev|alwaysLoad|watchPaths|required|(tool|startup)_timeout_(sec|ms))$/
 
 export async function readEditorFile(document: Document, file: string): Promise<Config> {
   const [path, editor] =
-    SERVER_PATHS.find(([keys]) => holdsServers(valueAt(document.value, keys))) ?? []
+    SERVER_PATHS.find(([keys]) => holdsServers(valueAt(document.value, keys))) ??
+    SERVER_PATHS.find(([keys]) => isObject(valueAt(document.value, keys))) ??
+    []
   if (!path) {
     const keys = someOf(Object.keys(document.value as JsonObject).map((key) => JSON.stringify(key)))
     const message = `${file} has no servers under its keys, ${keys}. An editor's file lists them under "mcpServers" or the like, and a config under "sources".`
@@ -43,6 +49,7 @@ export async function readEditorFile(document: Document, file: string): Promise<
   }
   const config: Config = {
     file,
+    switchFiles: switchFilesOf(file),
     editor,
     sources: [],
     overlays: [],
@@ -50,23 +57,43 @@ export async function readEditorFile(document: Document, file: string): Promise<
     warnings: [],
   }
   const folder = dirname(file).replace(SETTINGS_FOLDER, '') || '.'
-  const settingsFiles = [document.value, ...(await claudeSettingsBeside(file))]
+  const settingsFiles = [document.value, ...(await readSwitchFiles(config.switchFiles!))]
   const isGemini =
     editor === 'common' && path[0] === 'mcpServers' && /^settings\./.test(basename(file))
 
   for (const [name, server] of Object.entries(valueAt(document.value, path) as JsonObject)) {
-    if (!isObject(server) || server.disabled === true || server.enabled === false) continue
-    const switchedOff = settingsFiles.flatMap((settings) => toolsSwitchedOff(settings, name))
-    if (switchedOff.includes('*')) continue
+    if (
+      !isObject(server) ||
+      /^true$/i.test(`${server.disabled}`) ||
+      /^false$/i.test(`${server.enabled}`)
+    )
+      continue
     const warn = (text: string) =>
       config.warnings.push(`${document.locate([...path, name])}: ${text}`)
+    const switchedOff = settingsFiles.flatMap((settings) =>
+      toolsSwitchedOff(settings, name, server),
+    )
+    const switchedOn = toolsSwitchedOn(document.value, name)
+    if (switchedOff.includes('*') || switchedOn?.length === 0) {
+      warn(`skipped "${name}", since the editor’s settings switch it off. Leave it in the editor.`)
+      continue
+    }
+    // OpenCode merges its files, so an entry may only switch on another file's server.
+    if (editor === 'opencode' && !server.command && !server.url) {
+      warn(`skipped "${name}", since it is defined in another file. Leave it in the editor.`)
+      continue
+    }
     const type = server.type ?? server.transport ?? server.transportType
     if (typeof type === 'string' && !TYPES.test(type)) {
       warn(`skipped "${name}", since type "${type}" is not supported. Leave it in the editor.`)
       continue
     }
     const { settings, others } = settingsOf(
-      withOwnVariables(server, editor!, isGemini),
+      withOwnVariables(
+        { ...server, ...(switchedOn && { enabledTools: switchedOn }) },
+        editor!,
+        isGemini,
+      ),
       switchedOff,
     )
     const needed = others.filter((key) => !DISPENSABLE.test(key))
@@ -88,7 +115,8 @@ export async function readEditorFile(document: Document, file: string): Promise<
   return config
 }
 
-const holdsServers = (value: unknown) => isObject(value) && Object.values(value).some(isObject)
+const holdsServers = (value: unknown) =>
+  isObject(value) && Object.values(value).some((it) => isObject(it) && Object.keys(it).length > 0)
 
 /** A server's settings under toolsift's names, and the names of those that have none. */
 function settingsOf(server: JsonObject, switchedOff: string[]) {
@@ -118,7 +146,7 @@ function settingsOf(server: JsonObject, switchedOff: string[]) {
   const filters = {
     // Gemini lets an entry give arguments after the name.
     includeTools: [lists[0]].filter(Array.isArray)[0]?.map((it) => String(it).replace(/\(.*/, '')),
-    excludeTools: excluded.length > 0 ? excluded : undefined,
+    excludeTools: excluded.length > 0 ? [...new Set(excluded)] : undefined,
   }
   const settings = program
     ? {
@@ -178,74 +206,4 @@ function withOwnVariables(server: JsonObject, editor: Editor, isGemini: boolean)
     const plain = text.replaceAll('${', () => '$${')
     return editor === 'codex' ? plain : plain.replace(/\{env:(\w+)\}/g, (_, name) => `\${${name}}`)
   })
-}
-
-/** Claude Code keeps a project's switches apart from its servers. */
-async function claudeSettingsBeside(file: string): Promise<unknown[]> {
-  if (basename(file) !== '.mcp.json') return []
-  const paths = ['settings.json', 'settings.local.json'].map((it) =>
-    join(dirname(file), '.claude', it),
-  )
-  const documents = await Promise.all(
-    paths
-      .filter((path) => existsSync(path))
-      .map((path) => readDocuments(path, { mayBeEmpty: true })),
-  )
-  return documents.flat().map(({ value }) => value)
-}
-
-/** Patterns for a server's tools that are switched off outside its own entry. `*` is the whole server. */
-function toolsSwitchedOff(settings: unknown, server: string): string[] {
-  const at = (path: string) => valueAt(settings, path.split('.'))
-  const listsAt = (...paths: string[]) =>
-    paths
-      .map(at)
-      .filter(Array.isArray)
-      .map((list) => list.map(String))
-  const keysWith = (record: unknown, off: unknown) =>
-    Object.entries(isObject(record) ? record : {}).flatMap(([key, value]) =>
-      value === off ? key : [],
-    )
-  const isNamedIn = (list: string[]) => matchesAny(list)({ name: server, originalName: server })
-
-  const excluded = listsAt(
-    'mcp.excluded',
-    'excludeMCPServers',
-    'disabledMcpServers',
-    'disabledMcpjsonServers',
-  )
-  const allowed = listsAt('mcp.allowed', 'allowMCPServers')
-  if (excluded.some(isNamedIn) || !allowed.every(isNamedIn)) return ['*']
-
-  /** A rule that names its server first, as in `mcp__files__write` or `files_*`. */
-  function ofServer(rule: string): string[] {
-    if (rule === `mcp__${server}`) return ['*']
-    const starts = [`mcp__${server}__`, `mcp_${server}_`, `${server}__`, `${server}_`]
-    const start = starts.find((it) => rule.startsWith(it))
-    if (start) return [rule.slice(start.length)]
-    const star = rule.indexOf('*')
-    return star >= 0 && starts.some((it) => it.startsWith(rule.slice(0, star)))
-      ? [rule.slice(star)]
-      : []
-  }
-  const qualified = [
-    ...keysWith(at('tools'), false),
-    ...keysWith(at('permission'), 'deny'),
-    ...listsAt('permissions.deny').flat(),
-  ]
-  const zedProfiles = Object.values(isObject(at('agent.profiles')) ? at('agent.profiles')! : {})
-  return [
-    ...qualified.flatMap(ofServer),
-    // Gemini takes a tool's bare name too.
-    ...listsAt('tools.exclude', 'excludeTools')
-      .flat()
-      .flatMap((rule) => [rule, ...ofServer(rule)]),
-    ...zedProfiles.flatMap((it) =>
-      keysWith(valueAt(it, ['context_servers', server, 'tools']), false),
-    ),
-  ]
-}
-
-function valueAt(root: unknown, path: JsonPath): unknown {
-  return path.reduce((value, key) => (isObject(value) ? value[key] : undefined), root)
 }

@@ -50,11 +50,13 @@ async function readConfigFile(file: string): Promise<Config> {
 /** An editor's file may have keys of the same names, but a file with overlays must never be taken for one. */
 function isOwnFormat(value: unknown, file: string): boolean {
   if (CONFIG_NAMES.some((name) => name === basename(file)) || !isObject(value)) return true
+  const isGeminiTools = (tools: unknown) =>
+    isObject(tools) && ['sandbox', 'core', 'exclude', 'allowed'].some((key) => key in tools)
   const holds = (section: unknown, keys: string[]) =>
     isObject(section) &&
     Object.values(section).some((it) => isObject(it) && keys.some((key) => key in it))
   return (
-    Object.keys(value).every((key) => key in outline.shape) ||
+    (Object.keys(value).every((key) => key in outline.shape) && !isGeminiTools(value.tools)) ||
     isObject(value.sources) ||
     holds(value.tools, Object.keys(overlaySchema.shape)) ||
     holds(value.profiles, ['include', 'exclude', 'pinned'])

@@ -169,6 +169,8 @@ export interface Config {
   file?: string
   /** Set if that is an editor's list of MCP servers. */
   editor?: Editor
+  /** Other files in which that editor may switch servers and tools off. */
+  switchFiles?: string[]
   /** Its servers' settings that were passed over, since nothing depends on them. */
   ignored?: string[]
   /** In file order, disabled ones included. */

@@ -34,6 +34,8 @@ export interface OpenApiOptions {
   file: string
   /** The folder that those files must be inside. Default: no other file is read. */
   root?: string
+  /** Hears of each operation that cannot be read, which is then left out. Default: one fails the document. */
+  onBadTool?(error: unknown): void
 }
 
 export interface OpenApiTools {
@@ -67,8 +69,15 @@ export async function toolsFromOpenApi(
 
   const makeTool = createToolMaker(spec, references)
   let characters = 0
-  const tools = operations.map((operation, i) => {
-    const tool = makeTool(operation, names[i]!)
+  const tools = operations.flatMap((operation, i) => {
+    let tool: Tool
+    try {
+      tool = makeTool(operation, names[i]!)
+    } catch (error) {
+      if (!options.onBadTool) throw error
+      options.onBadTool(error)
+      return []
+    }
     // References can make a small spec stand for a huge catalog.
     characters += JSON.stringify(tool).length
     if (characters > LIMITS.catalogFileBytes) {

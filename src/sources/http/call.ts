@@ -77,7 +77,11 @@ async function send(first: HttpRequest, target: Target, signal?: AbortSignal): P
 async function sendWithNode({ url, method, headers, body }: HttpRequest, signal?: AbortSignal) {
   const encoded = new Request(url, { method: 'POST', headers, body })
   const bytes = new Uint8Array(await encoded.arrayBuffer())
-  const sent = { ...Object.fromEntries(encoded.headers), 'content-length': bytes.length }
+  const sent = {
+    'user-agent': 'node',
+    ...Object.fromEntries(encoded.headers),
+    'content-length': bytes.length,
+  }
   const { request } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'))
   const reply = await new Promise<IncomingMessage>((resolve, reject) => {
     request(url, { method, headers: sent, signal }, resolve).on('error', reject).end(bytes)

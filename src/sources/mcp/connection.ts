@@ -3,11 +3,11 @@ import {
   type CallToolResult,
   type Client,
   ProtocolError,
-  ProtocolErrorCode,
   type RequestOptions,
   SdkError,
   SdkHttpError,
 } from '@modelcontextprotocol/client'
+import * as z from 'zod'
 import {
   type Deadline,
   LONGEST_TIMER_MS,
@@ -65,6 +65,8 @@ const HTTP_LIST_MS = 10_000
 /** A server may announce a change with every list that it gives. */
 const LIST_ATTEMPTS = 3
 const PROBE_MS = 2000
+const SESSION_GONE =
+  /session( id)? (is |was |has )?(not found|expired|invalid|terminated)|(invalid|unknown|expired|no valid) session/i
 
 /** A connection to one MCP server. It connects on first use, and again after the server is lost. */
 export function createMcpConnection(
@@ -156,9 +158,11 @@ export function createMcpConnection(
       } catch (error) {
         if (signal.aborted && !probing) dropIfHung(opening, session)
         const wasTurnedAway = sessionExpired(error, client)
-        const isLost = wasTurnedAway || (!signal.aborted && (await hasLostSession(client)))
-        if (isLost || (error instanceof TypeError && !signal.aborted)) drop(opening)
-        if (mayRetry && (wasTurnedAway || (isLost && isRepeatable))) return attempt(signal, false)
+        const isLost = wasTurnedAway || (!signal.aborted && (await hasLostSession(client, error)))
+        // A connection that was kept alive may have been dropped meanwhile, as while a Lambda is frozen.
+        const isGone = isLost || (error instanceof TypeError && !signal.aborted)
+        if (isGone) drop(opening)
+        if (mayRetry && (wasTurnedAway || (isGone && isRepeatable))) return attempt(signal, false)
         throw session.explain(error)
       }
     }
@@ -195,17 +199,17 @@ function sessionExpired(error: unknown, client: Client): boolean {
 
 /**
  * Some servers report a forgotten session as an ordinary error, which could as well be the tool's.
- * One that then refuses a ping, and not because it lacks the method, has lost the session.
+ * One that says so, or then refuses to list the tools that it listed before, has lost the session.
  */
-async function hasLostSession(client: Client): Promise<boolean> {
+async function hasLostSession(client: Client, error: unknown): Promise<boolean> {
   if (client.transport?.sessionId === undefined) return false
-  return client.ping({ timeout: PROBE_MS }).then(
-    () => false,
-    (error: unknown) =>
-      error instanceof ProtocolError
-        ? error.code !== ProtocolErrorCode.MethodNotFound
-        : !(error instanceof SdkError) || sessionExpired(error, client),
-  )
+  if (error instanceof ProtocolError && SESSION_GONE.test(error.message)) return true
+  return client
+    .request({ method: 'tools/list', params: {} }, z.unknown(), { timeout: PROBE_MS })
+    .then(
+      () => false,
+      (refusal: unknown) => !(refusal instanceof SdkError) || sessionExpired(refusal, client),
+    )
 }
 
 /** All that a server says of a tool that bears on who may call it, and how freely. */

@@ -1,5 +1,6 @@
 import type { CallToolResult, Client, RequestOptions, Tool } from '@modelcontextprotocol/client'
 import * as z from 'zod'
+import { SCHEMA_KEYS } from '../../catalog/read-tool.js'
 import { isObject, type JsonObject } from '../../common/json.js'
 import { withPlainIntegers } from '../../common/large-integers.js'
 import { LIMITS } from '../../common/limits.js'
@@ -13,7 +14,7 @@ export interface ToolList {
   instructions?: string
 }
 
-const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() })
+const toolPage = z.object({ tools: z.array(z.unknown()), nextCursor: z.unknown().optional() })
 const startedTask = z.object({ task: z.object({ taskId: z.string() }) })
 const taskResult = z.looseObject({ content: z.array(z.unknown()).default([]) })
 
@@ -24,7 +25,7 @@ export async function listEveryPage(client: Client, options: RequestOptions): Pr
   let [count, characters] = [0, 0]
   for (let params = {}; ; ) {
     const page = await client.request({ method: 'tools/list', params }, toolPage, options)
-    pages.push(withPlainIntegers(untagIntegers(page.tools)) as unknown[])
+    pages.push(withPlainIntegers(untagIntegers(page.tools.map(withSchema))) as unknown[])
     count += page.tools.length
     characters += JSON.stringify(page).length
     if (count > LIMITS.tools) throw new Error(`it lists more than ${LIMITS.tools} tools`)
@@ -35,13 +36,20 @@ export async function listEveryPage(client: Client, options: RequestOptions): Pr
     const cursor = page.nextCursor
     if (typeof cursor !== 'string' || cursors.has(cursor)) {
       // An empty cursor is valid, but some servers send one on every page to mean that there is no more.
-      const warnings = cursor ? ['its pages of tools run in a circle, so some may be missing.'] : []
+      const warnings =
+        typeof cursor === 'string' && cursor
+          ? ['its pages of tools run in a circle, so some may be missing.']
+          : []
       return { tools: pages.flat(), warnings, instructions: client.getInstructions() }
     }
     cursors.add(cursor)
     params = { cursor }
   }
 }
+
+/** Without a schema, a tool that has a key such as `tools` would be read as a group. */
+const withSchema = (tool: unknown) =>
+  isObject(tool) && !SCHEMA_KEYS.some((key) => key in tool) ? { ...tool, inputSchema: {} } : tool
 
 export const entriesNamed = ({ tools }: ToolList, name: string) =>
   tools.filter((tool): tool is JsonObject => isObject(tool) && tool.name === name)
