@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { mkdirSync, rmSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, resolve } from 'node:path'
-import { Stage } from 'aws-cdk-lib'
+import { Annotations, Stage } from 'aws-cdk-lib'
 import type { Construct } from 'constructs'
 import type { LayerOptions } from '../layers/build-layer.js'
 import type { CatalogPaths } from '../src/aws/archive.js'
@@ -10,6 +10,7 @@ import type { CatalogPaths } from '../src/aws/archive.js'
 /** The folders and the file that CDK uploads. */
 export interface Assets {
   search: string
+  call: string
   build: string
   layer: string
   archive: string
@@ -19,6 +20,7 @@ export interface AssetInputs {
   layer: LayerOptions
   catalog?: CatalogPaths
   hooks?: string
+  run?: boolean
 }
 
 export interface AssetJob extends AssetInputs {
@@ -40,16 +42,19 @@ export function prepareAssets(scope: Construct, inputs: AssetInputs): Assets {
   mkdirSync(folder, { recursive: true })
   const assets = {
     search: join(folder, 'search'),
+    call: join(folder, 'call'),
     build: join(folder, 'build'),
     layer: join(folder, 'layer'),
     archive: join(folder, 'catalog.zip'),
   }
   const job: AssetJob = { ...inputs, assets, prebuilt: PREBUILT }
-  const { status, stderr, error } = spawnSync(
+  const { status, stdout, stderr, error } = spawnSync(
     process.execPath,
     [join(PREBUILT, 'prepare/index.mjs'), JSON.stringify(job)],
     { encoding: 'utf8' },
   )
   if (status !== 0) throw new Error(`${scope.node.path}: ${error?.message ?? stderr}`)
+  for (const [i, warning] of (JSON.parse(stdout) as string[]).entries())
+    Annotations.of(scope).addWarningV2(`toolsift:source${i}`, warning)
   return assets
 }

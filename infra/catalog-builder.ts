@@ -23,6 +23,7 @@ interface CatalogBuilderProps extends BuilderProps {
 export class CatalogBuilder extends Construct {
   readonly bucket: Bucket
   readonly function: lambda.Function
+  readonly settings: BuildSettings
   /** Holds the events whose build failed three times. */
   readonly failures: Queue
   /** Complete once the catalog is published for this deployment's code and model. */
@@ -37,6 +38,8 @@ export class CatalogBuilder extends Construct {
       bucket: this.bucket.bucketName,
       variablesPath: variablesPathOf(props),
     }
+
+    this.settings = settings
 
     this.failures = new Queue(this, 'Failures', {
       encryption: QueueEncryption.SQS_MANAGED,
@@ -61,9 +64,7 @@ export class CatalogBuilder extends Construct {
       this.allow(['s3:GetObject', 's3:PutObject'], this.bucket.arnForObjects(key))
     // To tell a rollback from a deployment.
     this.allow(['cloudformation:DescribeStacks'], Stack.of(this).stackId)
-    allowParameter(this.function, `${settings.variablesPath}/*`)
-    acknowledge(this.function.role!, 'IAM5', 'The config may name any variable under its own path.')
-    if (vpc) this.allowVpcAccess()
+    this.allowSources(this.function)
 
     this.published = new CustomResource(this, 'Published', {
       resourceType: 'Custom::ToolsiftCatalog',
@@ -113,8 +114,12 @@ export class CatalogBuilder extends Construct {
     this.function.addToRolePolicy(new PolicyStatement({ actions, resources: [resource] }))
   }
 
-  private allowVpcAccess(): void {
-    const role = this.function.role!
+  /** Lets a function read the sources' secrets, and join their network if it is in one. */
+  allowSources(fn: lambda.Function): void {
+    const role = fn.role!
+    allowParameter(fn, `${this.settings.variablesPath}/*`)
+    acknowledge(role, 'IAM5', 'The config may name any variable under its own path.')
+    if (!fn.isBoundToVpc) return
     const policy = 'service-role/AWSLambdaVPCAccessExecutionRole'
     role.addManagedPolicy(ManagedPolicy.fromAwsManagedPolicyName(policy))
     acknowledge(role, 'IAM4', 'Lambda needs this policy to join a VPC.')

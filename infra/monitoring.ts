@@ -5,11 +5,13 @@ import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam'
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns'
 import { Construct } from 'constructs'
 import { METRIC_NAMESPACE, type MetricName } from '../src/aws/settings.js'
+import type { CallEndpoint } from './call-endpoint.js'
 import type { CatalogBuilder } from './catalog-builder.js'
 import type { SearchEndpoint } from './search-endpoint.js'
 
 interface MonitoringProps {
   search: SearchEndpoint
+  call?: CallEndpoint
   builder?: CatalogBuilder
   topic?: ITopic
 }
@@ -19,10 +21,11 @@ export class Monitoring extends Construct {
   readonly topic: ITopic
   private readonly dashboard = new Dashboard(this, 'Dashboard')
 
-  constructor(scope: Construct, id: string, { search, builder, topic }: MonitoringProps) {
+  constructor(scope: Construct, id: string, { search, call, builder, topic }: MonitoringProps) {
     super(scope, id)
     this.topic = topic ?? this.addTopic()
     this.watchSearch(search)
+    if (call) this.watchCalls(call)
     if (builder) this.watchBuilder(builder)
   }
 
@@ -38,6 +41,14 @@ export class Monitoring extends Construct {
       Latency: ['p50', 'p99'].map((statistic) => httpApi.metricLatency({ statistic })),
       Answers: [degraded, this.metric('NoMatch')],
       Instances: [fn.metric('ConcurrentExecutions', { statistic: 'Maximum' })],
+    })
+  }
+
+  private watchCalls({ function: fn }: CallEndpoint): void {
+    this.alarm('CallThrottles', fn.metricThrottles(), 'Calls met Lambda’s concurrency quota.')
+    this.graphs({
+      Calls: [this.metric('Calls'), this.metric('CallsFailed')],
+      'Call time': ['p50', 'p99'].map((statistic) => fn.metricDuration({ statistic })),
     })
   }
 

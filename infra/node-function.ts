@@ -5,7 +5,7 @@ import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs'
 import type { Construct } from 'constructs'
 import { type FunctionSettings, SETTINGS_VARIABLE } from '../src/aws/settings.js'
 
-/** What both functions run on. */
+/** What the functions run on. */
 export interface Platform {
   layer: lambda.ILayerVersion
   architecture: lambda.Architecture

@@ -15,15 +15,21 @@ export interface ToolSearchApiProps {
   keyPrefix?: string
   /** The path of a module that exports `canAccess`, `providers` or both. Needs esbuild. Default: none. */
   hooks?: string
-  /** Accepts this issuer's tokens beside API keys. Default: API keys only. */
-  jwt?: { issuer: string; audience: string; jwksUri?: string }
+  /** Adds a function that runs the tools of the config's remote MCP and OpenAPI sources, for keys made with `--run`. Default: false. */
+  run?: boolean
+  /** Accepts this issuer's tokens beside API keys, for `audience` or the stack's own address. Default: API keys only. */
+  jwt?: { issuer: string; audience?: string; jwksUri?: string; scopes?: string[] }
+  /** The origins of web pages that may call it. Default: none. */
+  origins?: string[]
+  /** A name of your own, with its ACM certificate in the stack's region. Default: only API Gateway's. */
+  domain?: { name: string; certificateArn: string }
   /** The path of an ONNX model's manifest or folder, or its Hugging Face id. Default: toolsift's own. */
   model?: string
   /** Default: x86_64. */
   architecture?: Architecture
   /** Every function's memory in MB, for an account whose quota is below the defaults. A new one's may be 512. */
   memory?: number
-  /** The search function's memory in MB. Default: 1,769, which gives one whole core. */
+  /** The search and call functions' memory in MB. Default: 1,769, which gives one whole core. */
   memorySize?: number
   /** Instances kept warm, and billed while idle. Default: none. */
   provisionedConcurrency?: number
@@ -33,6 +39,8 @@ export interface ToolSearchApiProps {
   storeCache?: boolean
   /** Puts query text in the log. Default: false. */
   logQueries?: boolean
+  /** Puts each call's arguments in the log. Default: false. */
+  logArguments?: boolean
   /** Default: one month. */
   logRetention?: RetentionDays
   /** Where alarms go. Default: a new topic. */
@@ -48,7 +56,7 @@ export interface BuilderProps {
   refreshEvery?: Duration
   /** `${NAME}` in the config reads the SSM parameter `<path>/NAME`. Default: `/toolsift/<stack>/variables`. */
   variablesPath?: string
-  /** For sources on a private network. It must also reach Upstash, S3, SSM and CloudFormation. Default: none. */
+  /** For sources on a private network; the call function joins it too. It must also reach Upstash, S3, SSM and CloudFormation. Default: none. */
   vpc?: IVpc
   /** Default: the VPC's private subnets. */
   vpcSubnets?: SubnetSelection

@@ -1,7 +1,13 @@
 import { Duration } from 'aws-cdk-lib'
 import { AccessLogFormat } from 'aws-cdk-lib/aws-apigateway'
-import { HttpApi, HttpStage, LogGroupLogDestination } from 'aws-cdk-lib/aws-apigatewayv2'
+import {
+  DomainName,
+  HttpApi,
+  HttpStage,
+  LogGroupLogDestination,
+} from 'aws-cdk-lib/aws-apigatewayv2'
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations'
+import { Certificate } from 'aws-cdk-lib/aws-certificatemanager'
 import type * as lambda from 'aws-cdk-lib/aws-lambda'
 import { LogGroup } from 'aws-cdk-lib/aws-logs'
 import { Construct } from 'constructs'
@@ -10,7 +16,10 @@ import { acknowledge, nodeFunction, type Platform } from './node-function.js'
 import type { ToolSearchApiProps } from './props.js'
 
 interface SearchEndpointProps
-  extends Pick<ToolSearchApiProps, 'memorySize' | 'provisionedConcurrency' | 'throttle'> {
+  extends Pick<
+    ToolSearchApiProps,
+    'memorySize' | 'provisionedConcurrency' | 'throttle' | 'domain'
+  > {
   platform: Platform
   folder: string
   settings: SearchSettings
@@ -31,6 +40,8 @@ export class SearchEndpoint extends Construct {
   readonly function: lambda.Function
   readonly httpApi: HttpApi
   readonly url: string
+  /** What the DNS record of a custom domain points to. */
+  readonly domainTarget?: string
 
   constructor(scope: Construct, id: string, props: SearchEndpointProps) {
     super(scope, id)
@@ -38,6 +49,7 @@ export class SearchEndpoint extends Construct {
       memorySize = MEMORY_PER_CORE,
       throttle = { rateLimit: 100, burstLimit: 200 },
       provisionedConcurrency,
+      domain,
       ...code
     } = props
 
@@ -52,7 +64,14 @@ export class SearchEndpoint extends Construct {
       defaultIntegration: new HttpLambdaIntegration('Search', target),
     })
     const accessLog = new LogGroup(this, 'AccessLogs', { retention: code.platform.logRetention })
+    const domainName =
+      domain &&
+      new DomainName(this, 'Domain', {
+        domainName: domain.name,
+        certificate: Certificate.fromCertificateArn(this, 'Certificate', domain.certificateArn),
+      })
     new HttpStage(this, 'Stage', {
+      domainMapping: domainName && { domainName },
       httpApi: this.httpApi,
       autoDeploy: true,
       throttle,
@@ -62,6 +81,7 @@ export class SearchEndpoint extends Construct {
       },
     })
     acknowledge(this.httpApi, 'APIG4', 'The function checks an API key or a JWT itself.')
-    this.url = this.httpApi.apiEndpoint
+    this.url = domain ? `https://${domain.name}` : this.httpApi.apiEndpoint
+    this.domainTarget = domainName?.regionalDomainName
   }
 }

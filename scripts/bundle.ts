@@ -38,6 +38,7 @@ export async function bundle(): Promise<void> {
     worker(),
     // What `toolsift/cdk` deploys and runs, so that its users need no bundler.
     program('dist/lambda/search', { entryPoints: ['functions/search/index.ts'], target: 'node24' }),
+    program('dist/lambda/call', { entryPoints: ['functions/call/index.ts'], target: 'node24' }),
     program('dist/lambda/build', { entryPoints: ['functions/build/index.ts'], target: 'node24' }),
     program('dist/lambda/prepare', {
       entryPoints: { index: 'infra/prepare-assets.ts' },

@@ -121,7 +121,12 @@ export function createApi(options: ApiOptions = {}): Api & Pick<ToolSearch, 'rel
   function open(): Promise<OpenEngine> {
     if (!opening || Date.now() >= retryAt) {
       retryAt = Number.POSITIVE_INFINITY
-      opening = openEngine({ ...options, model, onModelError: onError })
+      opening = openEngine({
+        logins: options.keyless ? 'all' : 'shared',
+        ...options,
+        model,
+        onModelError: onError,
+      })
       opening.catch(() => {
         retryAt = Date.now() + REOPEN_MS
       })

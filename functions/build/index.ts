@@ -41,7 +41,14 @@ export async function handler(event: object, context: Context): Promise<void> {
           // A builder that lost a race downloads again.
           await rm(folder, { recursive: true, force: true })
           const paths = await unpackCatalog(archive, folder)
-          return { ...paths, uploadedAt, variables, allowCommands: false, signal }
+          return {
+            ...paths,
+            uploadedAt,
+            variables,
+            allowCommands: false,
+            logins: 'none' as const,
+            signal,
+          }
         }
         log.build(await publishUpload({ store, model: embedder, signal, download }))
       })

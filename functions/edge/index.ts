@@ -17,6 +17,8 @@ const optional = z
   .transform((text) => text || undefined)
   .optional()
 
+const list = optional.transform((text) => text?.split(/[\s,]+/))
+
 const variables = z
   .object({
     UPSTASH_REDIS_REST_URL: secret,
@@ -25,11 +27,14 @@ const variables = z
     TOOLSIFT_JWT_ISSUER: optional,
     TOOLSIFT_JWT_AUDIENCE: optional,
     TOOLSIFT_JWT_JWKS_URI: optional,
+    TOOLSIFT_JWT_SCOPES: list,
+    TOOLSIFT_URL: optional.pipe(z.url().optional()),
+    TOOLSIFT_ORIGINS: list,
     TOOLSIFT_LOG_QUERIES: z.union([z.boolean(), z.stringbool()]).optional(),
   })
   .refine(
-    (env) => !env.TOOLSIFT_JWT_ISSUER === !env.TOOLSIFT_JWT_AUDIENCE,
-    'TOOLSIFT_JWT_ISSUER and TOOLSIFT_JWT_AUDIENCE must be set together',
+    (env) => !env.TOOLSIFT_JWT_ISSUER === !(env.TOOLSIFT_JWT_AUDIENCE ?? env.TOOLSIFT_URL),
+    'TOOLSIFT_JWT_ISSUER and TOOLSIFT_JWT_AUDIENCE must be set together, or TOOLSIFT_URL in place of the audience',
   )
 
 let api: Api | undefined
@@ -42,7 +47,16 @@ function openApi(given: unknown): Api {
     ...hooks,
     store: keptAlive(createUpstashStore({ url, token, prefix: env.TOOLSIFT_PREFIX })),
     encoder: { table, kernel },
-    jwt: issuer && audience ? { issuer, audience, jwksUri: env.TOOLSIFT_JWT_JWKS_URI } : undefined,
+    jwt: issuer
+      ? {
+          issuer,
+          audience,
+          url: env.TOOLSIFT_URL,
+          jwksUri: env.TOOLSIFT_JWT_JWKS_URI,
+          scopes: env.TOOLSIFT_JWT_SCOPES,
+        }
+      : undefined,
+    origins: env.TOOLSIFT_ORIGINS,
     logQueries: env.TOOLSIFT_LOG_QUERIES,
     onRequest: (entry) => console.log(entry),
   })

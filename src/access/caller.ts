@@ -1,3 +1,4 @@
+import { matchesAny } from '../tool/pattern.js'
 import type { NamedTool, ToolInput } from '../tool/tool.js'
 
 /** Each role may do all that the ones before it may. */
@@ -13,6 +14,12 @@ export interface Caller {
   scopes: readonly string[]
   /** Confines the caller to one profile. */
   profile?: string
+  /** Whether it may run tools on a deployment. Default: false. */
+  run?: boolean
+  /** Patterns for the tools whose calls it approves itself. Default: none. */
+  approve?: readonly string[]
+  /** The end user that it acts for, by its own word. Each has sessions of their own. */
+  onBehalfOf?: string
 }
 
 /** Data that a request brings for the hooks. It is the caller's word, unchecked. */
@@ -46,4 +53,9 @@ export function narrowed(caller: Caller, scopes: readonly string[] | undefined):
   return scopes
     ? { ...caller, scopes: caller.scopes.filter((scope) => scopes.includes(scope)) }
     : caller
+}
+
+/** Whether a caller's own approval stands in for a person's. A wildcard never covers an explicit `approval: true`. */
+export function approvesItself({ approve = [] }: Caller, tool: NamedTool): boolean {
+  return matchesAny(tool.approval ? approve.filter((it) => !it.includes('*')) : approve)(tool)
 }

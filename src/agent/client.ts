@@ -1,6 +1,7 @@
 import type { Caller } from '../access/caller.js'
 import { type ErrorCode, messageOf, ToolsiftError } from '../common/errors.js'
-import type { AccessRequest, ListRequest } from '../schema/requests.js'
+import type { CallReply } from '../schema/replies.js'
+import type { AccessRequest, CallRequest, ListRequest } from '../schema/requests.js'
 import type { ExplainingSearch } from '../search/service.js'
 import type { Format } from '../tool/formats.js'
 
@@ -13,10 +14,19 @@ export interface ClientOptions {
   apiKey?: string | (() => string | Promise<string>)
   /** For a request with all its retries. Default: 10,000. */
   timeoutMs?: number
+  /** For `callTool`, which is never retried. Default: 60,000. */
+  callTimeoutMs?: number
   /** After a network failure, a 429, 502, 503 or 504. Default: 2. */
   retries?: number
   /** Default: the global one. */
   fetch?: typeof fetch
+}
+
+export interface Client extends ExplainingSearch {
+  /** Runs a tool, where the server runs them. If the answer is lost, the call may still have taken effect. */
+  callTool(request: CallRequest, caller?: Caller, signal?: AbortSignal): Promise<CallReply>
+  /** The sources whose tools the key can run there. */
+  runnableSources(): Promise<string[]>
 }
 
 const RETRIED = [429, 502, 503, 504]
@@ -39,13 +49,19 @@ export function createClient({
   url,
   apiKey,
   timeoutMs = 10_000,
+  callTimeoutMs = 60_000,
   retries = 2,
   fetch: send = (...request) => fetch(...request),
-}: ClientOptions): ExplainingSearch {
+}: ClientOptions): Client {
   const base = String(url).trim().replace(/\/+$/, '')
   if (!/^https?:\/\/./i.test(base)) throw invalid('The url must start with https:// or http://.')
 
-  async function request<Reply>(path: string, body?: object, triesLeft = retries): Promise<Reply> {
+  async function request<Reply>(
+    path: string,
+    body?: object,
+    triesLeft = retries,
+    callSignal?: AbortSignal,
+  ): Promise<Reply> {
     const key = (typeof apiKey === 'function' ? await apiKey() : apiKey)?.trim()
     // Fetch would refuse it with the key in its message.
     if (key && /[^!-~]/.test(key))
@@ -57,8 +73,9 @@ export function createClient({
         ...(body && { 'content-type': 'application/json' }),
         ...(key && { authorization: `Bearer ${key}` }),
       },
-      body: JSON.stringify(body),
-      signal: AbortSignal.timeout(timeoutMs),
+      // The server reads the digits as the tool's schema asks.
+      body: JSON.stringify(body, (_, value) => (typeof value === 'bigint' ? `${value}` : value)),
+      signal: callSignal ?? AbortSignal.timeout(timeoutMs),
     }
     for (let backoff = FIRST_WAIT_MS; ; backoff *= 2) {
       let response: Response | undefined
@@ -72,6 +89,8 @@ export function createClient({
         failure = new ToolsiftError('search_unavailable', message, { cause })
       }
       const wait = Math.max(retryAfterMs(response), backoff * (0.5 + Math.random()))
+      if (callSignal && failure.code === 'search_unavailable')
+        failure.message += ' The call may have taken effect.'
       const mayPass = !response || RETRIED.includes(response.status)
       if (!mayPass || triesLeft-- <= 0 || Date.now() + wait >= deadline) throw failure
       await new Promise((resolve) => setTimeout(resolve, wait))
@@ -90,6 +109,14 @@ export function createClient({
     },
     // Never retried, so that it never counts twice.
     feedback: async (report, caller) => request('feedback', actingFor(caller, report), 0),
+    callTool: async (asked, caller, signal) =>
+      request(
+        'tools/call',
+        { onBehalfOf: caller?.id, ...actingFor(caller, asked) },
+        0,
+        AbortSignal.any([AbortSignal.timeout(callTimeoutMs), ...(signal ? [signal] : [])]),
+      ),
+    runnableSources: async () => (await request<{ sources: string[] }>('tools/call')).sources,
     why: async (asked, caller) => request('why', actingFor(caller, asked)),
   }
 }

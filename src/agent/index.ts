@@ -18,6 +18,7 @@ export {
 export { withFixedTools } from './fixed-tools.js'
 export type { Step } from './history.js'
 export type { ToolboxState } from './loaded-tools.js'
+export { remoteUpstream } from './remote-upstream.js'
 export type { ToolboxSearch } from './resolver.js'
 export type { ToolboxOptions } from './toolbox.js'
 export {

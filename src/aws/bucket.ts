@@ -9,6 +9,8 @@ export interface CatalogBucket {
   upload(archive: Bytes): Promise<void>
   /** @param source Another object, as `bucket/key`. Default: the current upload. */
   download(source?: string): Promise<Upload>
+  /** Changes with each upload of other content. */
+  version(): Promise<string | null>
   /** Keeps a copy of the current upload, for `restore`. */
   setAside(): Promise<void>
   restore(): Promise<void>
@@ -47,6 +49,10 @@ export function catalogBucket(aws: Aws, bucket: string): CatalogBucket {
   return {
     upload: (archive) => put(current, archive),
     download: (source) => get(source ? `/${source}` : current),
+    version: async () =>
+      (
+        await aws({ service: 's3', purpose: `read s3:/${current}`, method: 'HEAD', path: current })
+      ).headers.get('etag'),
     // S3's own copy command is avoided, since it can fail after it has answered 200.
     setAside: async () => put(previous, (await get(current)).archive),
     restore: async () => put(current, (await get(previous)).archive),

@@ -14,7 +14,7 @@ import {
   SETTINGS_VARIABLE,
 } from './settings.js'
 
-/** What both functions find around them in Lambda. */
+/** What each function finds around them in Lambda. */
 export function lambdaEnvironment<Settings extends FunctionSettings>() {
   const settings: Settings = JSON.parse(process.env[SETTINGS_VARIABLE]!)
   const aws = lambdaAws()
@@ -50,6 +50,11 @@ function createLog(stack: string) {
 
   return {
     request(entry: RequestEntry): void {
+      if (entry.action === 'call') {
+        const hasFailed = ['failed', 'timeout', 'internal'].includes(entry.outcome!)
+        write(entry, { Calls: 1, CallsFailed: Number(hasFailed) })
+        return
+      }
       write(entry, {
         // A long query is the caller's doing, and should raise no alarm.
         Degraded: entry.degraded?.some((reason) => reason !== 'query_cut') ? 1 : 0,
@@ -69,6 +74,7 @@ function createLog(stack: string) {
         },
       )
     },
+    advice: (message: string) => write({ level: 'warn', message }),
     error(error: unknown): void {
       const unforeseen = error instanceof Error && !(error instanceof ToolsiftError)
       write({

@@ -1,3 +1,4 @@
+import type { JwtOptions } from '../http/jwt.js'
 /** Where a deployment keeps its snapshots and keys. */
 export interface StoreSettings {
   /** The SSM parameter that holds the Upstash URL and token. */
@@ -19,9 +20,13 @@ export interface FunctionSettings extends StoreSettings {
 export interface SearchSettings extends FunctionSettings {
   /** Whether `hooks.mjs` lies beside the function. */
   hooks: boolean
-  jwt?: { issuer: string; audience: string; jwksUri?: string }
+  jwt?: JwtOptions
+  origins?: string[]
+  /** Whether the stack has a call function. */
+  run?: boolean
   storeCache?: boolean
   logQueries?: boolean
+  logArguments?: boolean
 }
 
 export interface BuildSettings extends FunctionSettings {
@@ -29,6 +34,8 @@ export interface BuildSettings extends FunctionSettings {
   /** The SSM path under which `${NAME}` is looked up. */
   variablesPath: string
 }
+
+export type CallSettings = SearchSettings & BuildSettings
 
 /** The stack output that holds `StackSettings` as JSON. */
 export const SETTINGS_OUTPUT = 'ToolsiftSettings'
@@ -46,4 +53,5 @@ export const MEMORY_PER_CORE = 1769
 
 export const METRIC_NAMESPACE = 'Toolsift'
 
-export type MetricName = 'Degraded' | 'NoMatch' | 'Tools' | 'Embedded' | 'SourcesDown'
+export type MetricName =
+  'Degraded' | 'NoMatch' | 'Calls' | 'CallsFailed' | 'Tools' | 'Embedded' | 'SourcesDown'

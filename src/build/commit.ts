@@ -43,11 +43,13 @@ export async function commit(
           publishedAt: new Date().toISOString(),
           replaced: current?.id,
         }
+  const down = catalog.sources.filter(({ state }) => state === 'down')
   const publication = {
     id,
     bytes: bytes.length,
     tools: catalog.tools.length,
     scopes: [...new Set(catalog.tools.flatMap(({ scopes = [] }) => scopes))],
+    down: down.length > 0 ? down : undefined,
     configured: catalog.configured,
     remembered: await saveListings(store, catalog),
     inputs,

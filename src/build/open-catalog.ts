@@ -313,7 +313,8 @@ export async function openCatalog(
       const degraded: Degraded[] = []
       if (index.awaited > 0) degraded.push('catalog_incomplete')
       if (hasBadEdit || retryAt) degraded.push('catalog_invalid')
-      return { snapshot: index.snapshot, runnable: index.runnable, degraded }
+      const down = index.report.sources.filter(({ state }) => state === 'down')
+      return { snapshot: index.snapshot, runnable: index.runnable, degraded, down }
     },
     async reload() {
       if (isClosed) throw new ToolsiftError('invalid_request', 'This search has been closed.')
@@ -402,8 +403,5 @@ function noticeOf(
     const text = `toolsift is still indexing: ${servers} done.${work} If a tool is missing, try again in a few seconds.`
     return { text, isTemporary: true }
   }
-  const unread = index.report.sources.filter(({ tools }) => tools === 0).length
-  if (unread === 0) return undefined
-  const text = `The tools of ${count(unread, 'server')} could not be read, so the one that you need may be missing. toolsift’s log has the cause.`
-  return { text }
+  return undefined
 }

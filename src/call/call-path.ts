@@ -193,7 +193,7 @@ async function runInTime<T>(
   return withDeadline(deadline, work).catch((error: unknown) => {
     if (signal.aborted) throw stopped('cancelled', 'was cancelled')
     if (error instanceof TimeoutError)
-      throw stopped('timeout', `did not answer within ${timeoutMs / 1000} s`)
+      throw stopped('timeout', `did not answer within ${Math.round(timeoutMs / 10) / 100} s`)
     throw error
   })
 }

@@ -43,6 +43,26 @@ export class Refusal extends ToolError {
   }
 }
 
+/** What the server itself answered, and toolsift's own reasons to try again, tell nothing of how a source is set up. */
+const ANYONE_MAY_READ = /^(it answered with an error|the tool has just changed|all \d+ server)/
+
+/** A source could not be reached, or refused a request. */
+export class SourceFailure extends ToolError {
+  /** Whether the cause may name addresses, variables or files, which only an admin should read. */
+  readonly isInternal: boolean
+
+  constructor(
+    readonly source: string,
+    cause: string,
+  ) {
+    super(`The source "${source}" failed: ${cause}`)
+    this.isInternal = !ANYONE_MAY_READ.test(cause)
+  }
+}
+
+export const ambiguity = (name: string, candidates: readonly string[]) =>
+  `Several tools are called ${name}. Give one of these names: ${candidates.join(', ')}.`
+
 /** A hidden tool and a missing one get the same refusal. */
 export function unavailable(name: string): Refusal {
   return new Refusal('unavailable', `No tool named ${name} is available.`)

@@ -27,6 +27,8 @@ export interface CatalogOptions {
   variables?: Variables
   /** Whether a source's `command` may run. If not, its pulled file is read. Default: true. */
   allowCommands?: boolean
+  /** Which of this user's `toolsift login`s it may use: all, those with `oauth.shareLogin`, or none. Default: `all`, except for a caller with an id. */
+  logins?: 'all' | 'shared' | 'none'
   /** Stops the reading of live sources, and fails the load. */
   signal?: AbortSignal
 }

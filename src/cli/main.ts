@@ -9,6 +9,7 @@ import { FORMATS } from '../tool/formats.js'
 import {
   addCatalogOptions,
   addStoreOptions,
+  addTeamOptions,
   encoderOption,
   jsonOption,
   listOption,
@@ -28,6 +29,7 @@ const commands = {
   eval: () => import('./commands/eval.js'),
   init: () => import('./commands/init.js'),
   lint: () => import('./commands/lint.js'),
+  login: () => import('./commands/login.js'),
   search: () => import('./commands/search.js'),
   serve: () => import('./commands/serve.js'),
   worker: () => import('./commands/worker.js'),
@@ -106,9 +108,11 @@ addCatalogOptions(serveCommand)
   .option('--log', 'print a JSON line for each request')
   .addOption(scopesOption())
   .addOption(encoderOption())
-addStoreOptions(serveCommand).addOption(modelOption()).action(lazily(commands.serve, 'runServe'))
+addStoreOptions(addTeamOptions(serveCommand))
+  .addOption(modelOption())
+  .action(lazily(commands.serve, 'runServe'))
 
-program
+const mcpCommand = program
   .command('mcp')
   .description('be one MCP server in place of a config’s many: search their tools, and call them')
   .option('--config <file>', `a config, or an editor’s MCP file (default: ./${CONFIG_NAMES[0]})`)
@@ -131,7 +135,10 @@ program
   .option('--store <where>', 'a folder, or "upstash" (default: in the user’s cache)')
   .addOption(encoderOption())
   .addOption(modelOption())
-  .action(lazily(commands.serve, 'runMcp'))
+  .option('--log', 'write a JSON line for each search and call (default: with keys or tokens)')
+  .option('--no-log', 'write none')
+  .option('--log-arguments', 'put each call’s arguments in its line')
+addTeamOptions(mcpCommand).action(lazily(commands.serve, 'runMcp'))
 
 const buildCommand = program
   .command('build')
@@ -196,7 +203,21 @@ program
     'the MCP file of Claude, Cursor, VS Code, Codex, Gemini, Zed or OpenCode; it is not changed',
   )
   .option('--config <file>', 'the file to write', CONFIG_NAMES[0])
+  .option('--no-check', 'do not start the servers to see which tools will ask for confirmation')
   .action(lazily(commands.init, 'runInit'))
+
+const loginCommand = (name: string, description: string) =>
+  program
+    .command(name)
+    .description(description)
+    .argument('<source>', 'an MCP server in the config')
+    .option('--config <file>', `a config, or an editor’s MCP file (default: ./${CONFIG_NAMES[0]})`)
+
+loginCommand('login', 'sign in to an MCP server with OAuth')
+  .option('--no-browser', 'only print the address of the sign-in page')
+  .option('--timeout <seconds>', 'how long to wait for the sign-in', numberFrom(0.1, 3600), 300)
+  .action(lazily(commands.login, 'runLogin'))
+loginCommand('logout', 'forget a login, and revoke it').action(lazily(commands.login, 'runLogout'))
 
 program
   .command('pull')
@@ -237,6 +258,11 @@ keysCommand('create', 'make a key, and show it once')
   .addOption(new Option('--role <role>', 'what it may do').choices(ROLES).default('search'))
   .addOption(listOption('--scopes <list>', 'the scopes that it holds'))
   .option('--profile <name>', 'confine it to a profile')
+  .option('--run', 'let it run tools on a deployment')
+  .option(
+    '--approve <pattern...>',
+    'the tools whose calls it approves itself, so that nobody is asked',
+  )
   .option('--rate-limit <count>', 'requests a minute', numberFrom(1, 1_000_000, { whole: true }))
   .action(lazily(commands.admin, 'runKeysCreate'))
 keysCommand('list', 'show every key, without its secret').action(

@@ -84,3 +84,6 @@ export async function readLabelledQueries(file: string): Promise<LabelledQuery[]
   if (queries.length === 0) throw new ToolsiftError('invalid_request', `${file} holds no queries.`)
   return queries
 }
+
+/** Given to every server that a gateway starts. A script that wraps the gateway passes it on. */
+export const INSIDE_GATEWAY = 'TOOLSIFT_INSIDE_GATEWAY'

@@ -76,3 +76,32 @@ export function addCatalogOptions(command: Command): Command {
     .option('--no-config', 'ignore the config in the working folder')
     .option('--strict', 'fail if a live source is down')
 }
+
+/** The values of the options that `addTeamOptions` adds. */
+export interface TeamFlags {
+  logQueries?: boolean
+  jwtIssuer?: string
+  jwtAudience?: string
+  jwtScopes?: string[]
+  url?: string
+  origins?: string[]
+}
+
+export function addTeamOptions(command: Command): Command {
+  return command
+    .option('--log-queries', 'put each search’s text in its line of the log')
+    .option(
+      '--jwt-issuer <url>',
+      'accept this issuer’s tokens beside API keys, and send MCP hosts there to sign in',
+      httpUrl,
+    )
+    .option('--jwt-audience <text>', 'what a token’s audience may be, besides --url')
+    .addOption(listOption('--jwt-scopes <list>', 'the OAuth scopes that a host should ask for'))
+    .option('--url <url>', 'the server’s public address (default: the one on loopback)', httpUrl)
+    .addOption(listOption('--origins <list>', 'the origins of web pages that may call'))
+}
+
+function httpUrl(value: string): string {
+  if (/^https?:\/\//i.test(value) && URL.canParse(value)) return value
+  throw new InvalidArgumentError('It must start with https:// or http://.')
+}

@@ -3,6 +3,7 @@ export const STATUS = {
   invalid_request: 400,
   unauthorized: 401,
   forbidden: 403,
+  approval_required: 403,
   not_found: 404,
   method_not_allowed: 405,
   conflict: 409,
@@ -17,6 +18,8 @@ export const STATUS = {
   store_damaged: 503,
   no_snapshot: 503,
   upstream_failed: 502,
+  call_timeout: 504,
+  reply_too_large: 413,
   search_unavailable: 503,
 } as const
 

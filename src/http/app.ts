@@ -5,6 +5,8 @@ import type { Awaitable } from '../common/async.js'
 import { lazyAsync } from '../common/async.js'
 import { RateLimited, STATUS, ToolsiftError } from '../common/errors.js'
 import type { Engine } from '../engine.js'
+import type { Gateway } from '../mcp/gateway.js'
+import type { McpRequest } from '../mcp/server.js'
 import type { SearchService } from '../search/service.js'
 import type { Authenticate } from './authenticate.js'
 import { localOnly, withCredentials } from './authenticate.js'
@@ -13,7 +15,8 @@ import type { AppEnv, ObserveOptions } from './observe.js'
 import { observe } from './observe.js'
 import { limitBody } from './read-request.js'
 import type { Route } from './routes.js'
-import { ADMIN_ROUTES, SEARCH_ROUTES } from './routes.js'
+import { ADMIN_ROUTES, CALL_ROUTES, SEARCH_ROUTES } from './routes.js'
+import { admitOrigins, challengeOf, publishSignIn } from './sign-in.js'
 
 interface ServerOptions extends ObserveOptions {
   /** Hears of every failure that is the server's own. Default: `console.error`. */
@@ -29,6 +32,8 @@ export interface AppOptions extends ServerOptions {
 export interface HttpOptions extends ServerOptions {
   /** Also accepts tokens from this issuer. */
   jwt?: JwtOptions
+  /** The origins of web pages that may call it with a key or token. Default: none. */
+  origins?: readonly string[]
   /** Serves programs on this machine with no key, as this caller. Only for a server bound to loopback. */
   keyless?: Partial<Caller>
   /** The scopes of a keyless caller that names none. Default: none. */
@@ -40,12 +45,7 @@ export type Api = Hono<AppEnv> & {
   warmUp(): Promise<void>
 }
 
-/** @param countAgain Counts one more request against the caller's rate limit, and throws past it. */
-type AnswerMcp = (
-  request: Request,
-  caller: Caller | undefined,
-  countAgain: () => Promise<unknown>,
-) => Promise<Response>
+type AnswerMcp = (request: McpRequest) => Promise<Response>
 
 /**
  * The search routes over any search, without keys or administration.
@@ -59,13 +59,15 @@ export function createApp(options: AppOptions): Hono<AppEnv> {
 /**
  * An engine over HTTP. If it cannot be opened, the request is told why, and the next one tries again.
  *
- * @param gateway Answers `/mcp` in place of the search's own tools. A gateway has no administration.
+ * @param calls Makes it a gateway, which runs tools and has no administration. `elsewhere` only
+ * describes the routes that run them, for a deployment in which another function answers those.
  */
 export function serveEngine(
   open: () => Awaitable<Engine>,
   options: HttpOptions,
-  gateway?: AnswerMcp,
+  calls?: (() => Awaitable<Gateway>) | 'elsewhere',
 ): Api {
+  const gateway = calls === 'elsewhere' ? undefined : calls
   const { jwt, keyless, scopes = [], onError = console.error } = options
   const opened = async () => open()
   /** No key can be checked yet, and a catalog's fault may name hidden tools. The log gets the cause. */
@@ -87,12 +89,28 @@ export function serveEngine(
     if (!keyless) await opened().catch(hideCause)
     return guard(request)
   }
-  const searchOverMcp = lazyAsync(async () =>
-    (await import('../mcp/find-tools.js')).createSearchEndpoint(await open(), onError),
-  )
-  const mcp: AnswerMcp = gateway ?? (async (...asked) => (await searchOverMcp())(...asked))
-  const routes = gateway ? SEARCH_ROUTES : [...SEARCH_ROUTES, ...ADMIN_ROUTES]
-  return Object.assign(serveRoutes<Engine>(routes, open, authenticate, options, mcp), {
+  const searchOverMcp = lazyAsync(async () => {
+    const [{ createSearchEndpoint }, { answerOverHttp }] = await Promise.all([
+      import('../mcp/find-tools.js'),
+      import('../mcp/server.js'),
+    ])
+    return answerOverHttp.bind(undefined, createSearchEndpoint(await open(), onError))
+  })
+  const mcp: AnswerMcp = async (request) =>
+    (gateway ? (await gateway()).answerMcp : await searchOverMcp())(request)
+  const app = gateway
+    ? serveRoutes<Engine & { gateway: Gateway }>(
+        [...SEARCH_ROUTES, ...CALL_ROUTES],
+        async () => ({ ...(await open()), gateway: await gateway() }),
+        authenticate,
+        options,
+        { mcp },
+      )
+    : serveRoutes<Engine>([...SEARCH_ROUTES, ...ADMIN_ROUTES], open, authenticate, options, {
+        mcp,
+        alsoDescribed: calls && CALL_ROUTES,
+      })
+  return Object.assign(app, {
     async warmUp() {
       await opened()
         .then((engine) => engine.warmUp())
@@ -105,14 +123,18 @@ function serveRoutes<Backend>(
   routes: readonly Route<Backend>[],
   open: () => Awaitable<Backend>,
   authenticate: Authenticate,
-  options: ServerOptions,
-  mcp?: AnswerMcp,
+  options: HttpOptions,
+  { mcp, alsoDescribed = [] }: { mcp?: AnswerMcp; alsoDescribed?: readonly Route<never>[] } = {},
 ): Hono<AppEnv> {
-  const { onError = console.error } = options
+  const { jwt, keyless, origins = [] } = options
   const app = new Hono<AppEnv>().use(observe(options))
   app.get('/', consolePage)
   app.get('/healthz', (c) => c.json({ ok: true }))
-  app.get('/openapi.json', async (c) => c.json((await import('./openapi.js')).describeApi(routes)))
+  app.get('/openapi.json', async (c) =>
+    c.json((await import('./openapi.js')).describeApi([...routes, ...alsoDescribed])),
+  )
+  if (jwt && !keyless) publishSignIn(app, jwt)
+  if (mcp && !keyless) admitOrigins(app, origins, jwt)
   for (const guarded of ['/v1/*', '/mcp']) {
     app.use(guarded, async (c, next) => {
       c.set('caller', await c.get('stopwatch')('auth', () => authenticate(c.req.raw)))
@@ -121,7 +143,14 @@ function serveRoutes<Backend>(
     app.on(['POST', 'PUT'], guarded, limitBody)
   }
   if (mcp)
-    app.all('/mcp', (c) => mcp(c.req.raw, c.get('caller'), async () => authenticate(c.req.raw)))
+    app.all('/mcp', (c) =>
+      mcp({
+        request: c.req.raw,
+        caller: c.get('caller'),
+        countAgain: async () => authenticate(c.req.raw),
+        auditApart: c.get('auditApart'),
+      }),
+    )
   for (const { method, path, role = 'search', answer } of routes) {
     app.on(method, path, async (c) => {
       const caller = c.get('caller')
@@ -130,8 +159,8 @@ function serveRoutes<Backend>(
       return c.json(await answer(c, await open(), caller))
     })
   }
-  app.notFound((c) => errorReply(noRoute(app, c), c, onError))
-  app.onError((error, c) => errorReply(error, c, onError))
+  app.notFound((c) => errorReply(noRoute(app, c), c, options))
+  app.onError((error, c) => errorReply(error, c, options))
   return app
 }
 
@@ -156,7 +185,7 @@ function noRoute({ routes }: Hono<AppEnv>, c: Context): ToolsiftError {
 function errorReply(
   error: unknown,
   c: Context<AppEnv>,
-  onError: (error: unknown) => void,
+  { onError = console.error, jwt }: HttpOptions,
 ): Response {
   const known = error instanceof ToolsiftError
   const status = known ? STATUS[error.code] : 500
@@ -165,8 +194,9 @@ function errorReply(
     ? error
     : { code: 'internal', message: 'Something went wrong. The server’s log has the cause.' }
   if (error instanceof RateLimited) c.header('Retry-After', String(error.retryAfterSeconds))
-  if (status === 401) c.header('WWW-Authenticate', 'Bearer')
-  c.set('outcome', { error: code })
+  if (status === 401) c.header('WWW-Authenticate', challengeOf(c, jwt))
+  const { action, outcome = code } = c.get('outcome')
+  c.set('outcome', { ...c.get('outcome'), ...(action && { outcome }), error: code })
   return c.json({ error: { code, message } }, status)
 }
 

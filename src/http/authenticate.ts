@@ -1,15 +1,12 @@
 import type { Caller } from '../access/caller.js'
 import { lazyAsync } from '../common/async.js'
 import { ToolsiftError } from '../common/errors.js'
+import { isLoopback } from '../common/loopback.js'
 import { KEY_PREFIX } from '../state/keys.js'
 import type { JwtOptions } from './jwt.js'
 
 /** Says who sent a request, or throws to refuse it. Undefined stands for the service's own default caller. */
 export type Authenticate = (request: Request) => Caller | undefined | Promise<Caller | undefined>
-
-export function isLoopback(hostname: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|\[?::1\]?)$/i.test(hostname)
-}
 
 /**
  * Lets in programs on this machine, with no key. A web page can reach a loopback server too, so
@@ -40,6 +37,8 @@ export function withCredentials(
   checkKey: (key: string) => Promise<Caller>,
   jwt?: JwtOptions,
 ): Authenticate {
+  if (jwt && !jwt.audience?.length && !jwt.url?.length)
+    throw new ToolsiftError('invalid_request', 'jwt needs an audience, or the server’s public url.')
   const tokenChecker =
     jwt && lazyAsync(async () => (await import('./jwt.js')).createJwtChecker(jwt))
   return async ({ headers }) => {

@@ -2,36 +2,30 @@ import { type Span, SpanStatusCode, trace } from '@opentelemetry/api'
 import type { MiddlewareHandler } from 'hono'
 import { routePath } from 'hono/route'
 import type { Caller } from '../access/caller.js'
-import type { Degraded } from '../common/errors.js'
+import type { Audit, AuditEvent, AuditOptions } from '../common/audit.js'
+import { forLog, since } from '../common/audit.js'
 import type { Phase, Stopwatch } from '../common/reporting.js'
-import type { SearchReply } from '../schema/replies.js'
 
-/** One request, for a log or for metrics. */
-export interface RequestEntry {
+/** One request, or one search or call within an MCP request, for a log or for metrics. */
+export interface RequestEntry extends Partial<AuditEvent> {
   id: string
+  /** When it ended, in ISO 8601. */
+  at: string
   method: string
   /** The route's pattern, never the path as sent. */
   route: string
   status: number
   /** The code of a failure. */
   error?: string
+  /** The key's id or the token's subject. */
   keyId?: string
-  snapshot?: string
-  match?: SearchReply['match']
-  /** The names that a search or load returned. */
-  tools?: string[]
-  degraded?: Degraded[]
-  /** Only with `logQueries`. */
-  query?: string | string[]
   /** In milliseconds. */
   timings: Partial<Record<Phase, number>> & { total: number }
 }
 
-export interface ObserveOptions {
+export interface ObserveOptions extends AuditOptions {
   /** Hears of every request once it has been answered. */
   onRequest?: (entry: RequestEntry) => void
-  /** Puts the query's text in each entry. Default: false. */
-  logQueries?: boolean
 }
 
 export type AppEnv = {
@@ -40,7 +34,9 @@ export type AppEnv = {
     caller: Caller | undefined
     stopwatch: Stopwatch
     /** What a route adds to the request's log entry. */
-    outcome: Pick<RequestEntry, 'error' | 'snapshot' | 'match' | 'tools' | 'degraded' | 'query'>
+    outcome: Partial<AuditEvent> & Pick<RequestEntry, 'error'>
+    /** Gives a search or call an entry of its own, in place of the request's. It may end after the reply has begun. */
+    auditApart(): Audit
   }
 }
 
@@ -48,7 +44,7 @@ const SAFE_ID = /^[\w=+/.:-]{1,128}$/
 const tracer = trace.getTracer('toolsift')
 
 /** Gives each request an id, a span, a `Server-Timing` header and a log entry. */
-export function observe({ onRequest, logQueries }: ObserveOptions): MiddlewareHandler<AppEnv> {
+export function observe({ onRequest, ...options }: ObserveOptions): MiddlewareHandler<AppEnv> {
   return (c, next) =>
     inSpan('toolsift.request', async (span) => {
       const startedAt = performance.now()
@@ -66,20 +62,25 @@ export function observe({ onRequest, logQueries }: ObserveOptions): MiddlewareHa
       const id = SAFE_ID.test(sentId) ? sentId : crypto.randomUUID()
       c.set('stopwatch', stopwatch)
       c.set('outcome', {})
-      await next()
-
-      const { query, ...outcome } = c.get('outcome')
-      const { status, headers } = c.res
-      const timings = { ...phases, total: since(startedAt) }
-      const entry = {
+      const about = (status: number) => ({
         id,
+        at: new Date().toISOString(),
         method: c.req.method,
         route: routePath(c, -1),
         status,
         keyId: c.get('caller')?.id,
-        ...outcome,
-        timings,
-      }
+      })
+      let isAuditedApart = false
+      c.set('auditApart', () => {
+        isAuditedApart = true
+        return (event, from) =>
+          onRequest?.({ ...about(200), ...forLog(event, options), timings: { total: since(from) } })
+      })
+      await next()
+
+      const { status, headers } = c.res
+      const timings = { ...phases, total: since(startedAt) }
+      const entry = { ...about(status), ...forLog(c.get('outcome'), options), timings }
       headers.set('X-Request-Id', id)
       headers.set(
         'Server-Timing',
@@ -88,7 +89,7 @@ export function observe({ onRequest, logQueries }: ObserveOptions): MiddlewareHa
           .join(', '),
       )
       describe(span, entry)
-      onRequest?.(logQueries ? { ...entry, query } : entry)
+      if (!isAuditedApart || status !== 200) onRequest?.(entry)
     })
 }
 
@@ -111,8 +112,4 @@ function describe(
     'toolsift.match': match,
     'toolsift.degraded': degraded,
   })
-}
-
-function since(startedAt: number): number {
-  return Math.round((performance.now() - startedAt) * 100) / 100
 }

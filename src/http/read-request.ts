@@ -21,14 +21,21 @@ export const limitBody: MiddlewareHandler = (c, next) => {
 }
 
 /** The body as a JSON object, whatever its content type says. The service checks the fields. */
-export async function readBody<Request>(c: Context): Promise<Request> {
-  return parseObject(await c.req.text(), 'The request body') as Request
+export async function readBody<Request>(
+  c: Context,
+  parse?: (text: string) => unknown,
+): Promise<Request> {
+  return parseObject(await c.req.text(), 'The request body', parse) as Request
 }
 
-function parseObject(text: string, place: string): JsonObject {
+function parseObject(
+  text: string,
+  place: string,
+  parse: (text: string) => unknown = JSON.parse,
+): JsonObject {
   let value: unknown
   try {
-    value = JSON.parse(text)
+    value = parse(text)
   } catch (cause) {
     throw new ToolsiftError('invalid_request', `${place} is not valid JSON: ${messageOf(cause)}`, {
       cause,

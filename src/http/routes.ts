@@ -2,9 +2,12 @@ import type { Context } from 'hono'
 import type * as z from 'zod'
 import type { Caller, Role } from '../access/caller.js'
 import { ANONYMOUS, hasRole } from '../access/caller.js'
+import { eventOf } from '../common/audit.js'
+import type { Gateway } from '../mcp/gateway.js'
 import type { LoadReply, NamedProfile, Reply, ReplyName, SearchReply } from '../schema/replies.js'
 import type { LoadRequest, SearchRequest } from '../schema/requests.js'
 import {
+  callRequest,
   feedbackRequest,
   loadRequest,
   profileSchema,
@@ -47,6 +50,7 @@ export const SEARCH_ROUTES: CheckedRoute<{ search: SearchService }>[] = [
     body: searchRequest,
     reply: 'search',
     async answer(c, { search }, caller) {
+      c.set('outcome', { action: 'search' })
       const request = await readBody<SearchRequest>(c)
       return logged(c, await search.search(request, caller, c.get('stopwatch')), request.query)
     },
@@ -87,6 +91,35 @@ export const SEARCH_ROUTES: CheckedRoute<{ search: SearchService }>[] = [
     body: feedbackRequest,
     reply: 'feedback',
     answer: async (c, { search }, caller) => search.feedback(await readBody(c), caller),
+  },
+]
+
+/** The routes of a server that runs tools. */
+export const CALL_ROUTES: CheckedRoute<{ gateway: Gateway }>[] = [
+  {
+    id: 'callTool',
+    method: 'POST',
+    path: '/v1/tools/call',
+    summary: 'Run a tool',
+    body: callRequest,
+    reply: 'call',
+    async answer(c, { gateway }, caller = ANONYMOUS) {
+      c.set('outcome', { action: 'call' })
+      // A server that only searches never loads this.
+      const { parseExactly } = await import('../common/large-integers.js')
+      const request = await readBody(c, parseExactly)
+      return gateway.callTool(request, caller, (event) => c.set('outcome', event), c.req.raw.signal)
+    },
+  },
+  {
+    id: 'listRunnable',
+    method: 'GET',
+    path: '/v1/tools/call',
+    summary: 'List the sources whose tools can be run here',
+    reply: 'runnable',
+    answer: async (_, { gateway }, caller = ANONYMOUS) => ({
+      sources: await gateway.runnableSources(caller),
+    }),
   },
 ]
 
@@ -223,7 +256,6 @@ function logged<Answer extends SearchReply | LoadReply>(
   reply: Answer,
   query?: string | string[],
 ): Answer {
-  const { snapshot, degraded, tools, match } = reply as Partial<SearchReply> & Answer
-  c.set('outcome', { snapshot, match, tools: tools.map(({ name }) => name), degraded, query })
+  c.set('outcome', eventOf(reply, query))
   return reply
 }

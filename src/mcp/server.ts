@@ -14,6 +14,7 @@ import {
   type Tool,
 } from '@modelcontextprotocol/server'
 import type { Caller } from '../access/caller.js'
+import type { Audit } from '../common/audit.js'
 import type { JsonObject } from '../common/json.js'
 import { isObject } from '../common/json.js'
 import { VERSION } from '../common/version.generated.js'
@@ -26,6 +27,9 @@ export interface McpCall {
   request: ServerContext['mcpReq']
   /** Undefined for a 2025 client over HTTP, whose handshake no stateless server remembers. */
   client: ClientCapabilities | undefined
+  audit: Audit
+  /** The sources whose instructions this connection has been given. Over HTTP, each request is a connection. */
+  instructed: Set<string>
 }
 
 export interface McpTool {
@@ -55,7 +59,9 @@ export function createServer(
   { tools, isGateway }: McpEndpoint,
   caller: Caller | undefined,
   instructions: string | undefined,
+  audit: Audit,
 ): Server {
+  const instructed = new Set<string>()
   const server = new Server(
     { name: NAME, version: VERSION },
     { capabilities: { tools: {} }, instructions },
@@ -72,13 +78,24 @@ export function createServer(
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq: request }) => {
     const tool = tools.find(({ definition }) => definition.name === params.name)
     if (!tool) {
+      audit(
+        { action: 'call', tool: params.name.slice(0, 64), outcome: 'unavailable' },
+        performance.now(),
+      )
       const names = tools.map(({ definition }) => definition.name).join(', ')
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The only tools here are ${names}.`)
     }
     const client =
       declared<ClientCapabilities>(request, CLIENT_CAPABILITIES_META_KEY) ??
       server.getClientCapabilities()
-    const result = await tool.answer({ args: params.arguments ?? {}, caller, request, client })
+    const result = await tool.answer({
+      args: params.arguments ?? {},
+      caller,
+      request,
+      client,
+      audit,
+      instructed,
+    })
     // An upstream's result may be of a newer revision than this client speaks.
     return isInputRequiredResult(result) ? result : server.projectCallToolResult(result, undefined)
   })
@@ -94,12 +111,20 @@ const LONGEST_BATCH = 100
 /** The requests whose replies carry the instructions. */
 const GREETINGS: unknown[] = ['initialize', 'server/discover']
 
-/** Answers one HTTP request, of any revision, and keeps nothing. The caller has been authenticated. */
+/** What the HTTP app knows of a request, whose caller it has authenticated. */
+export interface McpRequest {
+  request: Request
+  caller: Caller | undefined
+  /** Counts one more request against the caller's rate limit, and throws past it. */
+  countAgain(): Promise<unknown>
+  /** Says that the request's searches and calls will be audited one by one. */
+  auditApart(): Audit
+}
+
+/** Answers one HTTP request, of any revision, and keeps nothing.  */
 export async function answerOverHttp(
   endpoint: McpEndpoint,
-  request: Request,
-  caller: Caller | undefined,
-  countAgain: () => Promise<unknown>,
+  { request, caller, countAgain, auditApart }: McpRequest,
 ): Promise<Response> {
   // What is not JSON is left for the SDK to refuse in the protocol's own words.
   const parsedBody: unknown = await request
@@ -112,8 +137,10 @@ export async function answerOverHttp(
   for (const _ of batch.filter((it) => isObject(it) && 'id' in it && 'method' in it).slice(1))
     await countAgain()
   const greets = isObject(parsedBody) && GREETINGS.includes(parsedBody.method)
+  const usesTools = [parsedBody].flat().some((it) => isObject(it) && it.method === 'tools/call')
+  const audit = usesTools ? auditApart() : () => {}
   const serve = async () =>
-    createServer(endpoint, caller, greets ? await endpoint.instructions(caller) : undefined)
+    createServer(endpoint, caller, greets ? await endpoint.instructions(caller) : undefined, audit)
   // The tools never change, and an open stream would hold a Lambda until it timed out.
   const response = await createMcpHandler(serve, { maxSubscriptions: 0 }).fetch(request, {
     parsedBody,

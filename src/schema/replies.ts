@@ -116,6 +116,16 @@ export const REPLIES = {
       .describe('The missing names that several tools go by.'),
     ...end,
   }),
+  call: z.looseObject({
+    content: z
+      .array(z.looseObject({ type: z.string(), text: z.string().optional() }))
+      .describe('As in MCP. An OpenAPI reply comes as text, an image, audio or a file.'),
+    structuredContent: z.unknown().optional(),
+    isError: z.boolean().optional().describe('The tool ran, and reported a failure.'),
+  }),
+  runnable: z.strictObject({
+    sources: names.describe('Those whose tools the caller can run here.'),
+  }),
   status: z.strictObject({
     version: z.string(),
     model: z.string(),
@@ -212,6 +222,7 @@ export type SearchReply<F extends Format = 'mcp'> = With<
 >
 export type ListReply<F extends Format = 'mcp'> = With<Reply<'list'>, { tools: ListedTool<F>[] }>
 export type LoadReply<F extends Format = 'mcp'> = With<Reply<'load'>, { tools: ToolResult<F>[] }>
+export type CallReply = Reply<'call'>
 export type StatusReply = Reply<'status'>
 export type FeedbackReply = Reply<'feedback'>
 export type ToolFeedback = Reply<'feedbackList'>['tools'][number]

@@ -4,7 +4,7 @@ import { FORMATS, type Format } from '../tool/formats.js'
 import type { Profile } from '../tool/profile.js'
 
 /** Bounds the work of matching every tool against every entry. */
-const FILTER_ENTRIES = 100
+export const FILTER_ENTRIES = 100
 
 const text = z.string().regex(/\S/, 'must not be empty')
 const list = (most: number) => upToFirstFault(z.array(z.string().max(1024)).max(most))
@@ -167,3 +167,17 @@ export function jsonSchemaOf(schema: z.ZodType) {
   const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input' })
   return rest
 }
+
+export const callRequest = z.strictObject({
+  name: text.describe('As a search gave it.'),
+  arguments: z
+    .record(z.string(), z.unknown(), 'must be an object')
+    .nullish()
+    .describe('As the tool’s input schema describes them.'),
+  onBehalfOf: text
+    .max(256)
+    .optional()
+    .describe('The end user, for the log and for sessions of their own.'),
+  ...access,
+})
+export type CallRequest = z.input<typeof callRequest>

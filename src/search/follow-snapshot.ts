@@ -39,6 +39,6 @@ export function followSnapshot(
     const degraded: Degraded[] = []
     if (stale) degraded.push('store_unavailable')
     if (!isCurrent) degraded.push('snapshot_stale')
-    return { snapshot, degraded }
+    return { snapshot, degraded, down: published?.down }
   }
 }

@@ -7,6 +7,7 @@ import { lazy } from '../common/async.js'
 import type { Degraded } from '../common/errors.js'
 import { toolsCalled } from '../ranking/names.js'
 import { isListed } from '../ranking/postings.js'
+import type { SourceHealth } from '../schema/replies.js'
 import type { AccessRequest } from '../schema/requests.js'
 import { allTools, type Snapshot } from '../snapshot/open.js'
 import { noSuchProfile, type Profiles } from '../state/profiles.js'
@@ -234,6 +235,8 @@ function askOfEach(
 export interface Served {
   snapshot: Snapshot
   degraded: readonly Degraded[]
+  /** The live sources that could not be read. */
+  down?: readonly Pick<SourceHealth, 'name' | 'problem' | 'scopes'>[]
   /** One of its tools as its source has it now, with the means to run it. Only a catalog in this process has it. */
   runnable?(tool: NamedTool, caller: Caller): Promise<RunnableTool | undefined>
 }

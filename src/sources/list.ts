@@ -16,7 +16,7 @@ import type { Tool } from '../tool/tool.js'
 import { download } from './download.js'
 import type { ToolList } from './mcp/requests.js'
 import type { McpAddress } from './resolve.js'
-import { mcpAddressOf, type ResolvedSource, resolveSource } from './resolve.js'
+import { headersOf, mcpAddressOf, type ResolvedSource, resolveSource } from './resolve.js'
 import type { SourceSecrets } from './secrets.js'
 import { toolsWithoutSecrets, upstreamError } from './secrets.js'
 
@@ -27,7 +27,7 @@ interface Fetched {
   instructions?: string
 }
 
-interface ListOptions extends Pick<CatalogOptions, 'variables' | 'signal'> {
+interface ListOptions extends Pick<CatalogOptions, 'variables' | 'logins' | 'signal'> {
   /** Lists through a connection that is open already, if there is one. */
   throughOpen?(deadline: Deadline): Promise<ToolList> | undefined
 }
@@ -35,7 +35,7 @@ interface ListOptions extends Pick<CatalogOptions, 'variables' | 'signal'> {
 /** Asks a live source for its tools. No secret is in them, or in the error. */
 export async function listSource(
   source: Source,
-  { variables, signal, throughOpen }: ListOptions,
+  { variables, logins, signal, throughOpen }: ListOptions,
 ): Promise<Listing> {
   const timeoutMs = timeoutOf(source)
   let resolved: ResolvedSource | undefined
@@ -43,7 +43,7 @@ export async function listSource(
   try {
     const fetched = await withDeadline({ timeoutMs, signal }, async (signal) => {
       // The baseUrl is for calls, so a variable that only it needs may be missing.
-      resolved = await resolveSource({ ...source, baseUrl: undefined }, { variables })
+      resolved = await resolveSource({ ...source, baseUrl: undefined }, { variables, logins })
       signal.throwIfAborted()
       fetching =
         throughOpen?.({ timeoutMs, signal })?.then(fetchedOf) ??
@@ -69,7 +69,7 @@ async function fetchDocuments(
   timeoutMs: number,
   signal: AbortSignal,
 ): Promise<Fetched> {
-  const { load, url, type, headers, unnamed } = source
+  const { load, url, type, unnamed } = source
   if (load)
     return fetchedOf({ tools: await untilAborted(Promise.resolve(load({ signal })), signal) })
 
@@ -80,7 +80,10 @@ async function fetchDocuments(
   const { pathname, username, password } = new URL(url)
   if (username || password) throw new Error('its URL holds a login. Send that in "headers" instead')
   const asFile = async () => ({
-    documents: await parseDocuments(await download({ url, headers }, signal), 'its reply'),
+    documents: await parseDocuments(
+      await download({ url, headers: await headersOf(source) }, signal),
+      'its reply',
+    ),
   })
   if (type) return address ? overMcp() : asFile()
   if (CATALOG_NAME.test(pathname)) return asFile()

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os'
 import { basename, resolve, sep } from 'node:path'
-import type { Variables } from '../catalog/catalog.js'
+import type { CatalogOptions, Variables } from '../catalog/catalog.js'
 import type { HeadersFor, Source } from '../catalog/config/schema.js'
 import { CATALOG_NAME } from '../catalog/files.js'
 import { placeOfServer } from '../catalog/servers.js'
@@ -8,15 +8,19 @@ import { lazy } from '../common/async.js'
 import { ToolsiftError } from '../common/errors.js'
 import type { NamedTool } from '../tool/tool.js'
 import type { ToolList } from './mcp/requests.js'
+import type { Bearer } from './oauth/bearer.js'
+import { bearerOf } from './oauth/bearer.js'
 import type { Secrets, SourceSecrets } from './secrets.js'
 import { secretsOf } from './secrets.js'
 
 /** A source with its variables filled in. Nothing of it may be shown without hiding `secrets`. */
 export interface ResolvedSource extends Omit<Source, 'headers'>, SourceSecrets {
   headers: Record<string, string>
+  /** Undefined if it has an `Authorization` header, or no address. */
+  bearer?: Bearer
 }
 
-export interface ResolveOptions {
+export interface ResolveOptions extends Pick<CatalogOptions, 'logins'> {
   /** Default: the process's environment. */
   variables?: Variables
   /** For `headers` that are a function. */
@@ -49,7 +53,7 @@ export const variableName = (text: string) => text.replace(/\W+/g, '_').toUpperC
 /** Fills in a source's `${…}` and headers. Throws if a variable has no value. */
 export async function resolveSource(
   source: Source,
-  { variables = fromEnvironment, caller }: ResolveOptions = {},
+  { variables = fromEnvironment, caller, logins = 'all' }: ResolveOptions = {},
 ): Promise<ResolvedSource> {
   const folder = resolve(source.folder)
   const read = new Map<string, string>()
@@ -87,14 +91,43 @@ export async function resolveSource(
     args: await Promise.all(args.map(fill)),
     cwd: resolve(folder, await fill(cwd)),
   }
+  const texts = Object.entries(source.oauth ?? {}).filter(([, value]) => typeof value === 'string')
+  const oauthTexts = await fillEach(Object.fromEntries(texts) as Record<string, string>)
+  const oauth = source.oauth && { ...source.oauth, ...oauthTexts }
   const flagBefore = (i: number) =>
     /^-[\w-]+$/.test(args[i - 1] ?? '') && !args[i]!.startsWith('--') ? args[i - 1]! : ''
   const given = [
-    ...Object.entries({ ...(command && inheritedEnv()), ...env, ...headers }),
+    ...Object.entries({ ...(command && inheritedEnv()), ...env, ...headers, ...oauthTexts }),
     ...filled.args.map((arg, i) => [flagBefore(i), arg] as const),
     ...[filled.url, filled.baseUrl, filled.command].map((text = '') => ['', text] as const),
   ]
-  return { ...source, ...filled, env, headers, ...secretsOf(read, given) }
+  const { credentials, secrets } = secretsOf(read, given)
+  const hasOwnToken = Object.keys(headers).some((name) => /^authorization$/i.test(name))
+  // A caller with an id is somebody other than the person who signed in.
+  const usable = logins === 'all' && caller?.id !== undefined ? 'shared' : logins
+  const bearer =
+    hasOwnToken || source.unnamed
+      ? undefined
+      : bearerOf({ ...source, url: filled.url, oauth }, usable)
+  const withTokens = (known: Secrets) =>
+    bearer?.tokens.length
+      ? new Map([...known, ...bearer.tokens.map((it) => [it, '[token]'] as const)])
+      : known
+  return {
+    ...source,
+    ...filled,
+    env,
+    headers,
+    oauth,
+    bearer,
+    // A token may be renewed in the course of a call.
+    get credentials() {
+      return withTokens(credentials)
+    },
+    get secrets() {
+      return withTokens(secrets)
+    },
+  }
 }
 
 /** How this machine reaches the network, its containers and its screen, and its language and folders. */
@@ -111,9 +144,18 @@ export const inheritedEnv = lazy(
 
 /** Where a resolved source's MCP server is. Undefined for a file or function. */
 export function mcpAddressOf(source: ResolvedSource): McpAddress | undefined {
-  const { command, args, env, cwd, url, type, headers, secrets } = source
+  const { command, args, env, cwd, url, type, headers, bearer, secrets } = source
   if (command !== undefined) return { command, args, env, cwd, secrets }
-  return url === undefined || type === 'file' ? undefined : { url, type, headers, secrets }
+  if (url === undefined || type === 'file') return undefined
+  return {
+    url,
+    type,
+    headers,
+    bearer,
+    get secrets() {
+      return source.secrets
+    },
+  }
 }
 
 /** An editor would prompt for an input. Here `${input:api-key}` reads `API_KEY`. */
@@ -140,6 +182,7 @@ export interface UrlAddress {
   /** Default: streamable HTTP, then SSE if the server refuses that. */
   type?: 'http' | 'sse'
   headers?: Record<string, string>
+  bearer?: Bearer
   secrets?: Secrets
 }
 
@@ -194,4 +237,13 @@ function rootUrlOf({ baseUrl, url }: ResolvedSource, documentUrl: string | undef
   const message =
     'it needs a baseUrl in the config, since its document names no server at its own origin.'
   throw new ToolsiftError('upstream_failed', message)
+}
+
+/** The headers of a plain HTTP request. A person's login is for the MCP server alone. */
+export async function headersOf({
+  headers,
+  bearer,
+}: ResolvedSource): Promise<Record<string, string>> {
+  if (bearer?.kind !== 'client_credentials') return headers
+  return { ...headers, authorization: `Bearer ${await bearer.token()}` }
 }

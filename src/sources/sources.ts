@@ -2,7 +2,7 @@ import type { CallToolResult } from '@modelcontextprotocol/client'
 import { LRUCache } from 'lru-cache'
 import pMap from 'p-map'
 import type { Caller } from '../access/caller.js'
-import { badArguments, ToolError } from '../call/outcome.js'
+import { badArguments, SourceFailure, ToolError } from '../call/outcome.js'
 import type { ToolContext } from '../call/runnable.js'
 import type { CatalogOptions } from '../catalog/catalog.js'
 import type { Config, Source } from '../catalog/config/schema.js'
@@ -18,16 +18,19 @@ import { callHttpOperation } from './http/call.js'
 import { createConnections } from './mcp/pool.js'
 import type { ToolList } from './mcp/requests.js'
 import type { CallTarget } from './resolve.js'
-import { baseUrlOf, mcpAddressOf, resolveSource } from './resolve.js'
+import { baseUrlOf, headersOf, mcpAddressOf, resolveSource } from './resolve.js'
 import { holdsHiddenPassword, resultWithoutSecrets } from './secrets.js'
 
-export interface SourcesOptions extends Pick<CatalogOptions, 'variables' | 'allowCommands'> {
+export interface SourcesOptions
+  extends Pick<CatalogOptions, 'variables' | 'allowCommands' | 'logins'> {
   /** Added to the environment of every server that is started. */
   commandEnv?: Record<string, string>
   /** A backstop for a server that never finishes starting. The call path's timeout comes first. */
   callTimeoutMs?: number
   /** The most servers that are kept running for calls. Default: 32. */
   maxProcesses?: number
+  /** How long an OpenAPI document from a URL is trusted for calls. Default: until a tool is missed. */
+  documentMs?: number
   /** Hears that a source is due for a `refresh`, since its tools have changed. */
   onToolsChanged?(): void
 }
@@ -52,6 +55,7 @@ interface Known {
   liveTools?: Listing['tools']
   /** For a URL: a listing that shows whether it is an OpenAPI document or an MCP server. */
   probe?: Promise<Listing>
+  probedAt?: number
 }
 
 /** How often each source has changed its tools. A search and an upstream share this, as only the upstream hears of it. */
@@ -60,7 +64,7 @@ const changes = new LRUCache<string, number>({ max: 10_000 })
 /** More servers starting at once would starve each other of the time that they are given. */
 export const SOURCES_AT_ONCE = 16
 /** How long an answer stands before `refresh` asks again. */
-const FRESH_MS = { up: 3_600_000, down: 60_000, changed: 500 }
+const FRESH_MS = { up: 3_600_000, down: 60_000, signedOut: 2000, changed: 500 }
 const NO_COMMANDS =
   'commands do not run here. Run "toolsift pull", and deploy the file that it saves'
 
@@ -68,7 +72,13 @@ export type Sources = ReturnType<typeof createSources>
 
 /** Everything that talks to a config's sources: their listings, when to ask again, and calls. */
 export function createSources(options: SourcesOptions) {
-  const { variables, allowCommands, commandEnv, callTimeoutMs: timeoutMs = 3_600_000 } = options
+  const {
+    variables,
+    logins,
+    allowCommands,
+    commandEnv,
+    callTimeoutMs: timeoutMs = 3_600_000,
+  } = options
   const connections = createConnections(options.maxProcesses ?? 32, noteChange)
   /** The tools of each list that a connection gave, by name. */
   const liveTools = new WeakMap<ToolList, Promise<Map<string, NamedTool>>>()
@@ -95,7 +105,7 @@ export function createSources(options: SourcesOptions) {
     // A session may have tools that a new one would lack. A caller's own session is never shown to others.
     const throughOpen = (deadline: Deadline) =>
       connections.useShared(keyOf(source), (connection) => connection.listTools(deadline))
-    return listSource(withEnv(source), { variables, signal, throughOpen })
+    return listSource(withEnv(source), { variables, logins, signal, throughOpen })
   }
 
   function noteChange(key: string): void {
@@ -116,7 +126,8 @@ export function createSources(options: SourcesOptions) {
 
   function isStale(source: Source): boolean {
     const { answer, answeredAt } = knownOf(source)
-    const state = hasChanged(source) ? 'changed' : answer?.listing ? 'up' : 'down'
+    const down = answer?.problem?.includes('toolsift login') ? 'signedOut' : 'down'
+    const state = hasChanged(source) ? 'changed' : answer?.listing ? 'up' : down
     return !answer || Date.now() - answeredAt >= FRESH_MS[state]
   }
 
@@ -138,8 +149,9 @@ export function createSources(options: SourcesOptions) {
   }
 
   async function open(source: Source, caller: Caller) {
-    const resolved = await resolveSource(withEnv(source), { variables, caller })
-    const callerId = source.shared ? undefined : caller.id
+    const resolved = await resolveSource(withEnv(source), { variables, logins, caller })
+    const { id, onBehalfOf } = caller
+    const callerId = source.shared ? undefined : onBehalfOf ? JSON.stringify([id, onBehalfOf]) : id
     return {
       resolved,
       lease: { source: keyOf(source), address: mcpAddressOf(resolved)!, callerId },
@@ -180,8 +192,9 @@ export function createSources(options: SourcesOptions) {
     const isDocument = (listing: Listing) => listing.tools.some(({ http }) => http)
     const earlier = known.probe
     let listing = await earlier?.catch(() => undefined)
-    if (!listing || (isDocument(listing) && !operationIn(listing))) {
-      if (known.probe === earlier) known.probe = undefined
+    const isOld = Date.now() - known.probedAt! > (options.documentMs ?? Number.POSITIVE_INFINITY)
+    if (!listing || (isDocument(listing) && (isOld || !operationIn(listing)))) {
+      if (known.probe === earlier) Object.assign(known, { probe: undefined, probedAt: Date.now() })
       known.probe ??= list(source)
       listing = await known.probe
     }
@@ -203,11 +216,13 @@ export function createSources(options: SourcesOptions) {
     const { resolved, lease } = await open(source, caller)
     if (tool.http) {
       const baseUrl = baseUrlOf(target, resolved)
-      const reply = await callHttpOperation(tool.http, args, {
-        baseUrl,
-        headers: resolved.headers,
-        signal,
-      })
+      const { http } = tool
+      const request = async () =>
+        callHttpOperation(http, args, { baseUrl, headers: await headersOf(resolved), signal })
+      let reply = await request()
+      // A request that was turned away has done nothing, so it can go again with a new token.
+      if (reply.status === 401 && resolved.bearer?.kind === 'client_credentials')
+        reply = await resolved.bearer.onUnauthorized().then(request)
       return resultWithoutSecrets(reply, resolved.credentials)
     }
     const result = await connections.use(lease, (connection) =>
@@ -286,8 +301,9 @@ export function createSources(options: SourcesOptions) {
 function asToolError<T>({ name }: Source, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
     if (!(error instanceof ToolsiftError)) throw error
-    const isSourcesFault = error.code === 'upstream_failed'
-    throw new ToolError(`${isSourcesFault ? `The source "${name}" failed: ` : ''}${error.message}`)
+    throw error.code === 'upstream_failed'
+      ? new SourceFailure(name, error.message)
+      : new ToolError(error.message)
   })
 }
 

@@ -1,5 +1,6 @@
-import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
+import type { CallToolResult } from '@modelcontextprotocol/client'
 import type { Caller } from '../access/caller.js'
+import { fromMcp, leftOut } from '../call/mcp-result.js'
 import { ToolError, toText, unavailable } from '../call/outcome.js'
 import type { RunnableTool, ToolReference, ToolRunner } from '../call/runnable.js'
 import type { CatalogOptions } from '../catalog/catalog.js'
@@ -18,7 +19,7 @@ import { canRun } from './resolve.js'
 import type { SourcesOptions } from './sources.js'
 import { createSources } from './sources.js'
 
-export type UpstreamOptions = Pick<CatalogOptions, 'config' | 'sources' | 'variables'> &
+export type UpstreamOptions = Pick<CatalogOptions, 'config' | 'sources' | 'variables' | 'logins'> &
   Pick<SourcesOptions, 'maxProcesses'>
 
 export interface Upstream extends ToolRunner {
@@ -34,23 +35,34 @@ export interface Upstream extends ToolRunner {
  * const upstream = await createUpstream({ config: './toolsift.yaml' })
  * const toolbox = await createToolbox({ search, upstream })
  */
-export async function createUpstream({
+export async function createUpstream(options: UpstreamOptions): Promise<Upstream> {
+  return openUpstream(options)
+}
+
+export interface SnapshotUpstream extends Upstream {
+  /** A snapshot's tool as this config runs it. The snapshot can add to its guards, and decides nothing else. */
+  runnable(indexed: NamedTool, caller: Caller): Promise<RunnableTool>
+}
+
+export async function openUpstream({
   config,
   sources: inCode,
-  variables,
-  maxProcesses,
-}: UpstreamOptions): Promise<Upstream> {
-  const sources = createSources({ variables, maxProcesses })
+  ...options
+}: UpstreamOptions & SourcesOptions): Promise<SnapshotUpstream> {
+  const sources = createSources(options)
   /** The inputs that were let through with no approval. */
   const unasked = new WeakSet<object>()
   let current = await read()
 
   async function read() {
     const own = await readOwnTools({ config, sources: inCode })
-    const enabled = own.config.sources.filter(({ disabled }) => !disabled)
+    const enabled = own.config.sources.filter(
+      ({ disabled, command }) => !disabled && !(command && options.allowCommands === false),
+    )
     return {
       ...own,
       enabled: new Map(enabled.map((source) => [source.name, source])),
+      withServers: new Set(own.tools.filter(({ http }) => http).map(({ source }) => source)),
       fileTools: new Map(own.tools.map((tool) => [tool.name, tool])),
     }
   }
@@ -118,14 +130,38 @@ export async function createUpstream({
 
   return {
     get sources() {
-      return [...current.enabled.keys()]
+      return [...current.enabled.values()]
+        .filter((it) => !it.path || current.withServers.has(it.name))
+        .map(({ name }) => name)
     },
     resolve,
+    async runnable(indexed, caller) {
+      const target = await admit(indexed, caller)
+      return {
+        ...withGuardsOf(indexed, target.tool),
+        run: (input, context) => sources.call(target, input, context),
+      }
+    },
     async reload() {
       current = await read()
       sources.keepOnly(current.config)
     },
     close: sources.close,
+  }
+}
+
+/** How surely a call is confirmed: never, by a host, by the gateway too, or even under a wildcard grant. */
+const strictnessOf = (tool: NamedTool) =>
+  tool.approval ? 3 : needsApproval(tool, { hostConfirms: true }) ? 2 : Number(needsApproval(tool))
+
+/** A tool that asks for as much approval as either account of it does. */
+function withGuardsOf(indexed: NamedTool, tool: NamedTool): NamedTool {
+  const strictness = Math.max(strictnessOf(indexed), strictnessOf(tool))
+  const readOnlyHint = isReadOnly(indexed) && isReadOnly(tool)
+  return {
+    ...tool,
+    approval: [false, undefined, undefined, true][strictness],
+    annotations: { ...tool.annotations, readOnlyHint, destructiveHint: strictness > 1 },
   }
 }
 
@@ -151,25 +187,8 @@ function forModel(result: unknown): unknown {
   return isReply ? fromHttp(result as unknown as HttpReply) : result
 }
 
-function fromMcp({ content, structuredContent, isError }: CallToolResult): unknown {
-  const shown = content.length > 0 ? content.map(blockText).join('\n') : structuredContent
-  if (isError) throw new ToolError(shown ? toText(shown) : 'The tool failed, and did not say why.')
-  return shown
-}
-
 function fromHttp({ ok, status, contentType, body }: HttpReply): unknown {
   if (!ok) throw new ToolError(toText({ status, body }))
   const isBytes = typeof body === 'string' && body.startsWith(`data:${contentType ?? ''}`)
   return isBytes ? leftOut(contentType) : body
-}
-
-function blockText(block: ContentBlock): string {
-  if (block.type === 'text') return block.text
-  if (block.type === 'resource_link') return `${block.name}: ${block.uri}`
-  if (block.type !== 'resource') return leftOut(block.mimeType)
-  return 'text' in block.resource ? block.resource.text : leftOut(block.resource.mimeType)
-}
-
-function leftOut(type = 'binary'): string {
-  return `[The tool returned ${type} data, which cannot be shown as text.]`
 }

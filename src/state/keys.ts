@@ -17,6 +17,10 @@ const grant = z.object({
   role: z.enum(ROLES).default('search'),
   scopes: z.array(z.string()).default([]),
   profile: z.string().min(1).optional(),
+  /** Whether it may run tools on a deployment. */
+  run: z.boolean().optional(),
+  /** Patterns for the tools whose calls its holder approves, so that the server does not ask. */
+  approve: z.array(z.string().min(1)).optional(),
   /** Requests a minute. */
   rateLimit: z.int().positive().optional(),
 })
@@ -123,7 +127,8 @@ export function createKeyChecker(follower: RecordFollower): KeyChecker {
           'The API key is unknown or revoked. A new key takes up to 10 s to work.',
         )
       if (key.rateLimit) await countRequest(key, key.rateLimit)
-      return { id: key.id, role: key.role, scopes: key.scopes, profile: key.profile }
+      const { id, role, scopes, profile, run, approve } = key
+      return { id, role, scopes, profile, ...(run && { run }), ...(approve && { approve }) }
     },
     warmUp: liveKeys,
   }

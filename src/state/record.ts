@@ -27,6 +27,16 @@ const publication = z.looseObject({
   tools: z.int(),
   /** Every scope that its tools need, for when it is damaged. */
   scopes: z.array(z.string()).optional(),
+  /** The live sources that its last build could not read. */
+  down: z
+    .array(
+      z.looseObject({
+        name: z.string(),
+        problem: z.string().optional(),
+        scopes: z.array(z.string()).optional(),
+      }),
+    )
+    .optional(),
   /** Whether a config shaped it. */
   configured: z.boolean(),
   /** Live sources' last good tools, for the next build. */

@@ -13,10 +13,10 @@ type Json = any
  * Does with a synthesised stack what CloudFormation would: fills in its references, uploads its
  * archive, runs its functions from its own assets and settings, and calls its custom resource.
  */
-export async function openDeployment(assembly: string, stack: string, moto: Moto) {
+export async function openDeployment(assembly: string, stack: string, moto: Moto, url?: string) {
   const read = (name: string) => JSON.parse(readFileSync(join(assembly, name), 'utf8'))
   const bucket = `${stack.toLowerCase()}-catalog`
-  const { Resources, Outputs } = resolved(read(`${stack}.template.json`), bucket)
+  const { Resources, Outputs } = resolved(read(`${stack}.template.json`), bucket, url)
   const assets = read(`${stack}.assets.json`).files
   const pathOf = (key: string) => join(assembly, assets[key.split('.')[0]!].source.path)
   const propertiesOf = (type: string, id = '') =>
@@ -30,7 +30,7 @@ export async function openDeployment(assembly: string, stack: string, moto: Moto
   await moto.put(assetBucket)
   await moto.put(published.archive, readFileSync(pathOf(archiveKey)))
 
-  function functionOf(id: 'Search' | 'Builder') {
+  function functionOf(id: 'Search' | 'Call' | 'Builder') {
     const { Code, Environment, MemorySize, Timeout } = propertiesOf(
       'AWS::Lambda::Function',
       `${id}Function`,
@@ -48,8 +48,12 @@ export async function openDeployment(assembly: string, stack: string, moto: Moto
     bucket,
     published,
     outputs: Outputs,
+    /** The paths that have a route of their own, which leads to the call function. */
+    callPaths: Object.values<Json>(Resources).flatMap(
+      ({ Properties }) => Properties?.RouteKey?.split(' ').slice(1) ?? [],
+    ),
     functionOf,
-    start: (id: 'Search' | 'Builder') => startLambda(functionOf(id)),
+    start: (id: 'Search' | 'Call' | 'Builder') => startLambda(functionOf(id)),
     /** Sends the builder a custom resource's event, and returns its answer to CloudFormation. */
     async notify(
       builder: Json,
@@ -77,7 +81,7 @@ export async function openDeployment(assembly: string, stack: string, moto: Moto
   }
 }
 
-function resolved(template: Json, bucket: string): Json {
+function resolved(template: Json, bucket: string, url?: string): Json {
   const known: Record<string, string> = {
     'AWS::AccountId': '123456789012',
     'AWS::Region': 'us-east-1',
@@ -87,6 +91,7 @@ function resolved(template: Json, bucket: string): Json {
     template.Resources[name]?.Type === 'AWS::S3::Bucket' ? bucket : (known[name] ?? name)
   return JSON.parse(JSON.stringify(template), (_, value) => {
     if (value?.Ref) return named(value.Ref)
+    if (url && value?.['Fn::GetAtt']?.[1] === 'ApiEndpoint') return url
     if (value?.['Fn::GetAtt']) return value['Fn::GetAtt'].join('.')
     if (value?.['Fn::Join']) return value['Fn::Join'][1].join(value['Fn::Join'][0])
     return (

@@ -5,6 +5,7 @@ import { expect, onTestFinished } from 'vitest'
 import { createFileStore, createKey } from '../../src/index.js'
 import { BIN, eventually, start } from '../support/cli.js'
 import { folderWith } from '../support/files.js'
+import { browse, hostLogin } from '../support/oauth.js'
 
 /** How the official client speaks each revision. */
 export const REVISIONS = { 2025: 'legacy', 2026: { pin: '2026-07-28' } }
@@ -69,25 +70,42 @@ export async function gateway(config, { flags = [], store = folderWith(), env, .
 }
 
 /** Starts the built gateway over HTTP, with a key for each grant. */
-export async function gatewayWithKeys(config, grants, flags = []) {
-  const store = folderWith()
+export async function gatewayWithKeys(
+  config,
+  grants,
+  flags = [],
+  { store = folderWith(), env } = {},
+) {
   const keys = []
   for (const grant of grants) keys.push((await createKey(createFileStore(store), grant)).key)
-  const { child, output } = start([
-    'mcp',
-    '--config',
-    config,
-    '--store',
-    store,
-    '--port',
-    '0',
-    '--keys',
-    ...flags,
-  ])
+  const { child, output } = start(
+    ['mcp', '--config', config, '--store', store, '--port', '0', '--keys', ...flags],
+    { env },
+  )
   onTestFinished(() => child.kill())
   await eventually(() => expect(output.stdout, output.stderr).toContain('/mcp'))
-  return { url: output.stdout.match(/http\S+/)[0], keys, output }
+  return { url: output.stdout.match(/http\S+/)[0], keys, output, store }
 }
 
 export const configOf = (content, files) =>
   join(folderWith({ 'toolsift.yaml': content, ...files }), 'toolsift.yaml')
+
+/** The official client, given only a URL: it is refused, signs in at the issuer, and connects again. */
+export async function signedIn(url, options) {
+  const authProvider = hostLogin()
+  const transport = () => new StreamableHTTPClientTransport(new URL(url), { authProvider })
+  const first = transport()
+  await expect(connect(first, options)).rejects.toThrow()
+  await first.finishAuth((await browse(authProvider.kept.page)).searchParams)
+  return {
+    ...(await connect(transport(), options)),
+    token: () => authProvider.kept.tokens.access_token,
+  }
+}
+
+/** The audit lines in a log. */
+export const auditIn = (lines) =>
+  lines
+    .filter((line) => line.startsWith('{'))
+    .map((line) => JSON.parse(line))
+    .filter(({ action }) => action)

@@ -1,6 +1,7 @@
 import { expect, it } from 'vitest'
 import { callTools } from '../../src/mcp/call-tools.js'
 import { answerOverHttp } from '../../src/mcp/server.js'
+import { createMemoryStore } from '../../src/store/memory-store.js'
 
 const YES = { approval: { action: 'accept', content: { approve: true } } }
 
@@ -9,7 +10,7 @@ function setUp() {
   const ran = []
   const run = (args) => ({ content: [{ type: 'text', text: `run ${ran.push(args)}` }] })
   const find = async (name) => ({ name, inputSchema: {}, approval: true, run })
-  const endpoint = { tools: callTools({ find, whereToAllow: () => '' }) }
+  const endpoint = { tools: callTools({ find, questions: createMemoryStore() }) }
   async function call(args, more = {}, id = 'first key') {
     const _meta = {
       'io.modelcontextprotocol/protocolVersion': '2026-07-28',
@@ -31,7 +32,15 @@ function setUp() {
       },
       body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params }),
     })
-    return (await (await answerOverHttp(endpoint, request, { id, scopes: [] })).json()).result
+    return (
+      await (
+        await answerOverHttp(endpoint, {
+          request,
+          caller: { id, scopes: [] },
+          auditApart: () => () => {},
+        })
+      ).json()
+    ).result
   }
   const approval = async (args) => ({
     requestState: (await call(args)).requestState,

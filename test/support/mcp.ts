@@ -79,12 +79,12 @@ export function modernOverHttp() {
  * A stdio server that misbehaves to order. `answer` is the source of a function from a request to
  * its result; while it returns nothing, the server stays silent.
  */
-export function scriptedServer(answer, { setUp = '' } = {}) {
+export function scriptedServer(answer, { setUp = '', hello = {} } = {}) {
   const folder = folderWith({
     'server.cjs': `
       require('node:fs').appendFileSync(__dirname + '/pids', process.pid + '\\n')
       ${setUp}
-      const hello = { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 's', version: '1' } }
+      const hello = { protocolVersion: '2025-06-18', capabilities: { tools: {} }, serverInfo: { name: 's', version: '1' }, ...${JSON.stringify(hello)} }
       require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => {
         const { id, method, params = {} } = JSON.parse(line)
         if (id === undefined) return
@@ -146,6 +146,8 @@ export function changingServer(tools) {
       renameSync(`${file}.next`, file)
       const behind = () => [...seen()].filter(([pid, at]) => at < version && isRunning(pid))
       await vi.waitFor(() => expect(behind()).toEqual([]), { timeout: 30_000, interval: 5 })
+      // The notices are in their pipes, and this process has yet to read its own.
+      await new Promise((resolve) => setTimeout(resolve, 20))
     },
   }
 }

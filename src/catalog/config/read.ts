@@ -1,4 +1,4 @@
-import { basename, dirname } from 'node:path'
+import { basename, dirname, resolve } from 'node:path'
 import * as z from 'zod'
 import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
@@ -34,7 +34,12 @@ export async function readConfig({
     config.sources.push(source)
   }
   // The gateway would start itself as a source, without end.
-  return { ...config, sources: config.sources.filter((source) => !isOwnGateway(source)) }
+  const kept = config.sources.filter((source) => !isOwnGateway(source))
+  const configFile = config.file && resolve(config.file)
+  return {
+    ...config,
+    sources: kept.map((it) => (it.url && configFile ? { ...it, configFile } : it)),
+  }
 }
 
 async function readConfigFile(file: string): Promise<Config> {

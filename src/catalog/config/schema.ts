@@ -26,6 +26,38 @@ const text = z.union([z.string(), z.number(), z.boolean()], 'must be a string').
 const texts = z.record(z.string(), text, 'must be a mapping of names to strings')
 const inCode = <F>() => z.custom<F>((value) => typeof value === 'function', 'must be a function')
 
+const oauth = z.strictObject({
+  grant: z
+    .enum(['login', 'client_credentials'])
+    .describe(
+      'Who signs in: a person, with `toolsift login`, or the client itself. Default: login.',
+    )
+    .optional(),
+  clientId: text
+    .describe('A client that is registered already. Default: `toolsift login` registers one.')
+    .optional(),
+  clientSecret: text.describe('That client’s secret.').optional(),
+  issuer: label
+    .describe('The only authorisation server to use. Default: the one that the MCP server names.')
+    .optional(),
+  scope: label
+    .describe('The OAuth scopes to ask for, between spaces. Default: those that the server names.')
+    .optional(),
+  resource: label
+    .describe('What client credentials ask a token for. Default: what the MCP server names.')
+    .optional(),
+  callbackPort: z
+    .int()
+    .min(1)
+    .max(65_535)
+    .describe('The port of http://127.0.0.1:PORT/callback. Default: a free one.')
+    .optional(),
+  shareLogin: flag
+    .describe('Lends the login to callers with keys or ids. Default: false.')
+    .optional(),
+})
+export type OAuthSettings = z.output<typeof oauth>
+
 const sourceFields = z.strictObject({
   path: label.describe('A file or folder of tools, relative to the config.').optional(),
   url: label.describe('An MCP server, or a file of tools.').optional(),
@@ -34,6 +66,7 @@ const sourceFields = z.strictObject({
     .describe('What is at the URL. Default: whichever answers.')
     .optional(),
   headers: texts.describe('Sent with every request to the source.').optional(),
+  oauth: oauth.describe('How to sign in to it.').optional(),
   baseUrl: label.describe('Where OpenAPI operations are sent. Default: the document’s.').optional(),
   command: label.describe('Starts an MCP server that speaks over stdio.').optional(),
   args: z.array(text).describe('The command’s arguments.').optional(),
@@ -62,6 +95,7 @@ const GOES_WITH = {
   type: ['url'],
   headers: ['url', 'path'],
   baseUrl: ['url', 'path'],
+  oauth: ['url', 'path'],
   args: ['command'],
   env: ['command'],
   cwd: ['command'],
@@ -87,6 +121,16 @@ export const sourceSchema = sourceFields
         message: `goes only with ${kinds.join(' or ')}`,
       })
     }
+    const { grant, clientId, clientSecret, issuer } = source.oauth ?? {}
+    const refuse = (message: string) =>
+      context.addIssue({ code: 'custom', path: ['oauth'], message })
+    // Otherwise the server would choose where the secret goes.
+    if (clientSecret && !(clientId && issuer))
+      refuse('needs clientId and issuer beside clientSecret')
+    if (grant === 'client_credentials' && !clientSecret)
+      refuse('needs clientId, clientSecret and issuer for client_credentials')
+    if (source.oauth && kind === 'path' && grant !== 'client_credentials')
+      refuse('takes only client_credentials for an OpenAPI document')
     for (const key of ['url', 'baseUrl'] as const) {
       if (/^(https?:\/\/|\$\{)/i.test(source[key] ?? 'http://')) continue
       context.addIssue({
@@ -151,6 +195,8 @@ export interface Source extends z.output<typeof sourceSchema> {
   name: string
   /** What its `path`, `cwd` and `${workspaceFolder}` are relative to. */
   folder: string
+  /** The file that defines it, for a message that names a command. */
+  configFile?: string
   /** A URL given as `catalog`. Like a single file, it gives its tools no source. */
   unnamed?: boolean
 }

@@ -20,7 +20,10 @@ import {
 
 export async function runKeysCreate(flags: StoreFlags & KeyGrant): Promise<void> {
   const store = await openStore(flags)
-  const made = await createKey(store, flags)
+  const made = await createKey(store, {
+    ...flags,
+    approve: flags.approve?.flatMap((it) => it.split(',')).map((it) => it.trim()),
+  })
   if (flags.json) return printJson(made)
   note(`Made the ${made.role} key ${made.id}. It is shown only now:`)
   print(made.key)
@@ -32,12 +35,14 @@ export async function runKeysList(flags: StoreFlags): Promise<void> {
   if (flags.json) return printJson({ keys })
   if (keys.length === 0) return print(`There are no keys in ${store.location}.`)
   printTable(
-    ['id', 'role', 'scopes', 'profile', 'limit', 'made', 'name'],
+    ['id', 'role', 'scopes', 'profile', 'runs', 'approves', 'limit', 'made', 'name'],
     keys.map((key) => [
       key.id,
       key.revokedAt ? 'revoked' : key.role,
       key.scopes.join(',') || '-',
       key.profile ?? '-',
+      key.run ? 'yes' : '-',
+      key.approve?.join(',') || '-',
       key.rateLimit ? `${key.rateLimit}/min` : '-',
       key.createdAt.slice(0, 10),
       key.name ?? '',

@@ -5,18 +5,23 @@ import { dump } from 'js-yaml'
 import { stringify } from 'smol-toml'
 import { readConfig } from '../../catalog/config/read.js'
 import type { Editor, Source } from '../../catalog/config/schema.js'
+import { nameLiveTools } from '../../catalog/listings.js'
 import { ToolsiftError } from '../../common/errors.js'
 import { count } from '../../common/reporting.js'
+import { createSources } from '../../sources/sources.js'
+import { needsApproval } from '../../tool/tool.js'
 import { liftSecrets } from '../lift-secrets.js'
 import { writeNewFile } from '../new-file.js'
+import { INSIDE_GATEWAY } from '../open.js'
 import { note, print, printJson, reportWarnings } from '../output.js'
 
 interface InitFlags {
   config: string
   from?: string
+  check: boolean
 }
 
-export async function runInit({ config, from }: InitFlags): Promise<void> {
+export async function runInit({ config, from, check }: InitFlags): Promise<void> {
   const { sources, variables, editor } = await startConfig(config, from)
   if (from === undefined) {
     return note(`Wrote ${config}. Add a source to it, then try: toolsift search "a task"`)
@@ -26,10 +31,37 @@ export async function runInit({ config, from }: InitFlags): Promise<void> {
   if (variables.size > 0) {
     note('Values that may be secret stay out of it. Set these variables wherever toolsift runs.')
   }
+  if (check) await sayWhichAsk(from)
   note(`In ${from}, put this entry in place of those servers:\n`)
   // This very install. From an editor's folder, `npx` would download whatever has the name.
   const args = [realpathSync(process.argv[1]!), 'mcp', '--config', resolve(config)]
   PRINT_ENTRY[editor!](process.execPath, args, [...variables])
+}
+
+/** Long enough for a server that is installed, and short enough to wait for. */
+const CHECK_SECONDS = 10
+
+/** The editor's own file is read, since it has the secrets that the new config lacks. */
+async function sayWhichAsk(from: string): Promise<void> {
+  note('Asking the servers for their tools…')
+  const config = await readConfig({ config: from })
+  const live = {
+    ...config,
+    sources: config.sources.map((it) => ({ ...it, timeout: CHECK_SECONDS })),
+  }
+  const sources = createSources({ commandEnv: { [INSIDE_GATEWAY]: '1' } })
+  await sources.refresh(live)
+  const asking: string[] = []
+  for (const [source, { listing, problem }] of sources.answers(live)) {
+    if (!listing) note(`Cannot tell which tools of "${source.name}" will ask: ${problem}`)
+    for (const tool of nameLiveTools(source, listing))
+      if (needsApproval(tool, { hostConfirms: true })) asking.push(tool.name)
+  }
+  note(
+    asking.length > 0
+      ? `The gateway will ask you to confirm each call of: ${asking.join(', ')}. To allow one unasked, give it "approval: false" under "tools:".`
+      : 'None of the tools that were listed will ask for confirmation.',
+  )
 }
 
 type Variables = [name: string, value: string][]

@@ -2,54 +2,94 @@ import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { finished } from 'node:stream/promises'
-import { serve } from '@hono/node-server'
+import { type ServerType, serve } from '@hono/node-server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
 import type { Command } from 'commander'
 import type { ServerCatalogOptions } from '../../build/open-catalog.js'
 import { readConfig } from '../../catalog/config/read.js'
 import { findConfig } from '../../catalog/files.js'
+import { lazy } from '../../common/async.js'
+import type { Audit } from '../../common/audit.js'
+import { forLog, since } from '../../common/audit.js'
 import { hasCode } from '../../common/errors.js'
+import { isLoopback } from '../../common/loopback.js'
 import { count } from '../../common/reporting.js'
 import { userCacheFolder } from '../../embedding/model.js'
+import type { Api, HttpOptions } from '../../http/app.js'
 import { serveEngine } from '../../http/app.js'
-import { isLoopback } from '../../http/authenticate.js'
 import { createGateway } from '../../mcp/gateway.js'
-import { answerOverHttp, createServer } from '../../mcp/server.js'
+import { createServer } from '../../mcp/server.js'
 import type { Snapshot } from '../../snapshot/open.js'
 import { listKeys } from '../../state/keys.js'
+import { createMemoryStore } from '../../store/memory-store.js'
 import type { OpenEngine } from '../../tool-search.js'
 import { openEngine } from '../../tool-search.js'
-import { searchOptionsOf } from '../open.js'
-import type { SearchFlags } from '../options.js'
+import { INSIDE_GATEWAY, searchOptionsOf } from '../open.js'
+import type { SearchFlags, TeamFlags } from '../options.js'
 import { note, print, reportError, reportWarnings } from '../output.js'
 import { stdioTransport } from '../stdio.js'
 
-interface ServerFlags extends SearchFlags {
+interface ServerFlags extends SearchFlags, TeamFlags {
   host: string
   keys?: boolean
+  log?: boolean
+  logArguments?: boolean
 }
 
-/** Given to every server that a gateway starts. A script that wraps the gateway passes it on. */
-const INSIDE_GATEWAY = 'TOOLSIFT_INSIDE_GATEWAY'
+const needsKeys = ({ keys, jwtIssuer, host }: ServerFlags) =>
+  Boolean(keys || jwtIssuer) || !isLoopback(host)
 
-const needsKeys = ({ keys, host }: ServerFlags) => keys || !isLoopback(host)
+function checkTeamFlags(flags: ServerFlags, command: Command): void {
+  const { jwtIssuer, jwtAudience, jwtScopes, url, origins, host } = flags
+  if (!jwtIssuer && (jwtAudience || jwtScopes || url))
+    command.error('error: --jwt-audience, --jwt-scopes and --url need --jwt-issuer.')
+  if (jwtIssuer && !jwtAudience && !url && !isLoopback(host))
+    command.error('error: give the server’s public address as --url, so that tokens can be for it.')
+  if (origins && !needsKeys(flags))
+    command.error('error: web pages need a key, so --origins needs --keys.')
+}
+
+/** @param ownUrl Where the server listens. */
+function httpOptionsOf(flags: ServerFlags, ownUrl: string): HttpOptions {
+  const {
+    jwtIssuer: issuer,
+    jwtAudience: audience,
+    jwtScopes: scopes,
+    logQueries,
+    logArguments,
+    origins,
+    host,
+  } = flags
+  const url =
+    flags.url ?? (isLoopback(host) ? [ownUrl, ownUrl.replace(host, 'localhost')] : undefined)
+  return {
+    jwt: issuer ? { issuer, audience, scopes, url } : undefined,
+    onRequest: logs(flags) ? (entry) => print(JSON.stringify(entry)) : undefined,
+    onError: reportError,
+    origins,
+    logQueries,
+    logArguments,
+  }
+}
+
+const logs = ({ log, logQueries, logArguments }: ServerFlags) => log ?? logQueries ?? logArguments
 
 export async function runServe(
-  flags: ServerFlags & { port: number; log?: boolean },
+  flags: ServerFlags & { port: number },
+  command: Command,
 ): Promise<void> {
+  checkTeamFlags(flags, command)
   const engine = await openServer(flags, {
     onReload: (report) =>
       note(`Rebuilt: ${count(report!.tools, 'tool')}, ${report!.embedded} embedded.`),
   })
-  const api = serveEngine(() => engine, {
-    keyless: needsKeys(flags) ? undefined : { scopes: flags.scopes ?? [] },
-    onRequest: flags.log ? (entry) => print(JSON.stringify(entry)) : undefined,
-    onError: reportError,
-  })
+  const keyless = needsKeys(flags) ? undefined : { scopes: flags.scopes ?? [] }
+  const appAt = (url: string) =>
+    serveEngine(() => engine, { ...httpOptionsOf(flags, url), keyless })
   // A model that cannot load should stop the start, not degrade every answer.
   const url = await engine
     .warmUp()
-    .then(() => listen(api.fetch, flags))
+    .then(() => listen(appAt, flags))
     .catch(async (error: unknown) => {
       await engine.close()
       throw error
@@ -70,8 +110,10 @@ export async function runMcp(
   command: Command,
 ): Promise<void> {
   const { config = findConfig(), scopes = [], profile, host, port } = flags
+  checkTeamFlags(flags, command)
   if (!config) command.error('error: name the servers with --config.')
-  if (needsKeys(flags) && port === undefined) command.error('error: --host and --keys need --port.')
+  if (needsKeys(flags) && port === undefined)
+    command.error('error: --host, --keys and --jwt-issuer need --port.')
   if (needsKeys(flags) && (flags.scopes || profile))
     command.error('error: each API key has its own scopes and profile, so leave those options out.')
   if (process.env[INSIDE_GATEWAY])
@@ -94,24 +136,41 @@ export async function runMcp(
   )
   const gateway = createGateway(engine, {
     inputs: () => engine.catalog!.inputs()!,
+    // Replicas share a store. Over stdio, the one process that asks also hears the answer.
+    questions: port === undefined ? createMemoryStore() : engine.store,
     timeoutMs,
     onError: reportError,
+    onAdvice: note,
   })
   const caller = { scopes, profile }
   try {
     if (port !== undefined) {
-      const options = { keyless: needsKeys(flags) ? undefined : caller, onError: reportError }
-      const app = serveEngine(
-        () => engine,
-        options,
-        (...asked) => answerOverHttp(gateway, ...asked),
-      )
-      return print(`Serving MCP at ${await listen(app.fetch, { host, port })}/mcp`)
+      const keyless = needsKeys(flags) ? undefined : caller
+      const logged = { ...flags, log: logs(flags) ?? needsKeys(flags) }
+      const appAt = (url: string) =>
+        serveEngine(
+          () => engine,
+          { ...httpOptionsOf(logged, url), keyless },
+          () => gateway,
+        )
+      return print(`Serving MCP at ${await listen(appAt, { host, port })}/mcp`)
     }
-    serveStdio(async () => createServer(gateway, caller, await gateway.instructions(caller)), {
-      onerror: reportError,
-      transport: stdioTransport(),
-    })
+    const audit: Audit = (event, startedAt) => {
+      const line = {
+        at: new Date().toISOString(),
+        ...forLog(event, flags),
+        timings: { total: since(startedAt) },
+      }
+      if (logs(flags)) note(JSON.stringify(line))
+    }
+    const { endpoint } = gateway
+    serveStdio(
+      async () => createServer(endpoint, caller, await endpoint.instructions(caller), audit),
+      {
+        onerror: reportError,
+        transport: stdioTransport(),
+      },
+    )
     await finished(process.stdin).catch(() => {})
   } catch (error) {
     reportError(error)
@@ -125,28 +184,47 @@ export async function runMcp(
 /** An engine that follows edits to its catalog, and reports on stderr. */
 async function openServer(flags: ServerFlags, more: ServerCatalogOptions): Promise<OpenEngine> {
   const options = await searchOptionsOf(flags)
-  if (needsKeys(flags) && (await listKeys(options.store)).every((key) => key.revokedAt)) {
+  if (
+    needsKeys(flags) &&
+    !flags.jwtIssuer &&
+    (await listKeys(options.store)).every((key) => key.revokedAt)
+  ) {
     const where = flags.store ? ` --store ${flags.store}` : ''
     throw new Error(
       `Serving on ${flags.host} needs an API key, and the store has none. Run \`toolsift keys create${where}\`.`,
     )
   }
   const onWarning = (text: string) => reportWarnings([text])
-  return openEngine({ ...options, ...more, watch: true, onWarning, onModelError: reportError })
+  const logins = needsKeys(flags) ? 'shared' : 'all'
+  return openEngine({
+    ...options,
+    ...more,
+    logins,
+    watch: true,
+    onWarning,
+    onModelError: reportError,
+  })
 }
 
-/** Starts a server and returns its address. */
+/** Starts a server and returns its address, which its app is given, since port 0 is not known before. */
 async function listen(
-  fetch: (request: Request) => Response | Promise<Response>,
+  appAt: (url: string) => Api,
   { host, port }: { host: string; port: number },
 ): Promise<string> {
-  const server = serve({ fetch, port, hostname: host })
+  const url = () =>
+    `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
+  const app = lazy(() => appAt(url()))
+  const server: ServerType = serve({
+    fetch: (request) => app().fetch(request),
+    port,
+    hostname: host,
+  })
   await once(server, 'listening').catch((cause: unknown) => {
     throw hasCode(cause, 'EADDRINUSE')
       ? new Error(`Port ${port} is in use. Choose another with --port.`, { cause })
       : cause
   })
-  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`
+  return url()
 }
 
 /** The start of a tool's description, reduced to words so that it is safe to paste into a shell. */

@@ -6,6 +6,7 @@ import {
   type RequestOptions,
   SdkError,
   SdkHttpError,
+  UnauthorizedError,
 } from '@modelcontextprotocol/client'
 import * as z from 'zod'
 import {
@@ -18,7 +19,7 @@ import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
 import { canonicalJson } from '../../common/json.js'
 import type { McpAddress } from '../resolve.js'
-import { hideSecrets, type Secrets, upstreamError } from '../secrets.js'
+import { hideSecrets, upstreamError } from '../secrets.js'
 import type { ToolList } from './requests.js'
 import { entriesNamed, listEveryPage, sendCall } from './requests.js'
 import { type McpSession, openSession } from './session.js'
@@ -170,7 +171,7 @@ export function createMcpConnection(
       return await withDeadline({ timeoutMs, signal }, (signal) => attempt(signal, true))
     } catch (error) {
       signal?.throwIfAborted()
-      throw failureOf(error, address.secrets)
+      throw failureOf(error, address)
     }
   }
 
@@ -224,7 +225,11 @@ async function ping(client: Client, signal: AbortSignal): Promise<void> {
   await client[method]({ signal, timeout: LONGEST_TIMER_MS }).catch(() => {})
 }
 
-function failureOf(error: unknown, secrets: Secrets = new Map()): ToolsiftError {
+function failureOf(error: unknown, address: McpAddress): ToolsiftError {
+  const { secrets = new Map() } = address
+  const isRefused =
+    error instanceof UnauthorizedError || (error instanceof SdkHttpError && error.status === 401)
+  if (isRefused && 'url' in address && address.bearer) return upstreamError(address.bearer.refusal)
   if (error instanceof ProtocolError) {
     // The error is kept whole, since it may tell a model how to correct its call.
     const data = error.data === undefined ? '' : `\n${untagText(JSON.stringify(error.data))}`

@@ -57,7 +57,11 @@ export function createConnections(maxProcesses: number, onToolsChanged: (source:
       const { createMcpConnection } = await import('./connection.js')
       if (closed) throw new Error('The upstream has been closed.')
       const { source, address, callerId } = lease
-      const key = JSON.stringify([source, address, callerId])
+      const key = JSON.stringify([
+        source,
+        { ...address, bearer: 'url' in address && address.bearer?.kind },
+        callerId,
+      ])
       const pooled = pool.get(key) ?? {
         ...lease,
         room: makeRoom(address),

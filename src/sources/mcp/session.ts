@@ -37,7 +37,11 @@ export async function openSession(address: McpAddress, signal: AbortSignal): Pro
   }
 
   const url = new URL(address.url)
-  const options = { requestInit: { headers: address.headers }, fetch: exactFetch }
+  const options = {
+    requestInit: { headers: address.headers },
+    fetch: exactFetch,
+    authProvider: address.bearer,
+  }
   const overSse = () => connectOver(new SSEClientTransport(url, options), 'legacy', signal)
   if (address.type === 'sse') return overSse()
   const streamable = new StreamableHTTPClientTransport(url, options)

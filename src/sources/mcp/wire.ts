@@ -25,11 +25,9 @@ export function untagText(text: string): string {
 export const tagIntegers = <Value>(value: Value): Value =>
   mapLeaves(value, (leaf) => (typeof leaf === 'bigint' ? tag() + leaf : leaf))
 
-export const untagIntegers = <Value>(value: Value, read: (it: bigint) => unknown = BigInt): Value =>
+export const untagIntegers = <Value>(value: Value): Value =>
   mapLeaves(value, (leaf) =>
-    typeof leaf === 'string' && leaf.startsWith(tag())
-      ? read(BigInt(leaf.slice(tag().length)))
-      : leaf,
+    typeof leaf === 'string' && leaf.startsWith(tag()) ? BigInt(leaf.slice(tag().length)) : leaf,
   )
 
 /** Gives the whole lines that each chunk completes, with their ends. No chunk means that the stream is over. */
