@@ -20,7 +20,7 @@ const codex = `[mcp_servers.s]\ncommand = '${address.command}'\nargs = ['${addre
 
 async function init(files) {
   const cwd = folderWith({ ...files, ...SERVER })
-  const run = await toolsift(['init', '--from', Object.keys(files)[0]], { cwd })
+  const run = await toolsift(['init', '--no-check', '--from', Object.keys(files)[0]], { cwd })
   const written = () => readYaml(readFileSync(join(cwd, 'toolsift.yaml'), 'utf8')).sources
   return { ...run, cwd, written }
 }

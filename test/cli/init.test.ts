@@ -68,7 +68,7 @@ it('moves an editor’s servers without their secrets, and prints the entry to p
     },
   })
   const cwd = folderWith({ 'mcp.json': servers })
-  const result = await toolsift(['init', '--from', 'mcp.json'], { cwd })
+  const result = await toolsift(['init', '--no-check', '--from', 'mcp.json'], { cwd })
   expect(read(cwd, 'toolsift.yaml') + result.stdout + result.stderr).not.toContain('hush')
   expect(read(cwd, 'mcp.json')).toBe(servers)
   expect((await readConfig({ config: join(cwd, 'toolsift.yaml') })).sources).toMatchObject([
@@ -102,7 +102,7 @@ it('keeps relative paths pointing at the same files', async () => {
       servers: { s: { command: 'node', args: ['server.js', '${workspaceFolder}/data'] } },
     },
   })
-  await toolsift(['init', '--from', 'app/.vscode/mcp.json'], { cwd })
+  await toolsift(['init', '--no-check', '--from', 'app/.vscode/mcp.json'], { cwd })
   const { sources } = await readConfig({ config: join(cwd, 'toolsift.yaml') })
   expect(await resolveSource(sources[0])).toMatchObject({
     cwd: join(cwd, 'app'),

@@ -67,9 +67,11 @@ async function deploy() {
       ...gatewayEvent(request.method, request.url, { headers: request.headers }),
       body: (await text(request)) || undefined,
     }
-    const { statusCode, headers, body } = await instance.invoke(event)
+    const { statusCode, headers, body, isBase64Encoded } = await instance.invoke(event)
     // API Gateway is reported to rename this header, so the documents must do alone.
-    response.writeHead(statusCode, { ...headers, 'www-authenticate': [] }).end(body)
+    response
+      .writeHead(statusCode, { ...headers, 'www-authenticate': [] })
+      .end(Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8'))
   })
   const { outdir } = synth({
     catalog: undefined,
