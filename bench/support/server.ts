@@ -21,6 +21,7 @@ export async function startServer(args: string[]) {
   const agent = new Agent({ keepAlive: true })
 
   return {
+    url,
     pid: child.pid!,
     /** A POST if there is a body. It uses `node:http`, since `fetch` adds more than the server does. */
     async send(path: string, body?: object, more: Record<string, string> = {}) {

@@ -75,9 +75,10 @@ export async function deployCatalog(event: DeploymentEvent, builder: Builder): P
 
   const stored = await store.get(LAST_CHANGE)
   const last = stored && (decodeJson(stored) as CatalogChange)
-  // Only the stack's state tells a rollback from a deployment that goes back on purpose.
-  if (from && (await isRollingBack(aws, event.StackId))) {
-    if (last?.to === from && last.from === to) await undo(last, builder)
+  const isReversal = from !== undefined && last?.to === from && last.from === to
+  // After a deployment that got through, only the stack's state tells a rollback from going back on purpose.
+  if ((isReversal && !last.uploaded) || (from && (await isRollingBack(aws, event.StackId)))) {
+    if (isReversal) await undo(last, builder)
     return store.remove(LAST_CHANGE)
   }
 

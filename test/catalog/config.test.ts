@@ -203,7 +203,13 @@ profiles:
       inFolder('more', 'toolsift.examples.yaml', ...Object.keys(files)),
     )
     expect(await watchedPaths({ ...options, catalog: join(folder, 'broken') })).toEqual(
-      inFolder('broken', 'api/pets.json', 'toolsift.examples.yaml', 'toolsift.yaml'),
+      inFolder(
+        'broken',
+        'broken/b.json',
+        'api/pets.json',
+        'toolsift.examples.yaml',
+        'toolsift.yaml',
+      ),
     )
   })
 })

@@ -46,7 +46,7 @@ it('makes a key that a server accepts, and lists it without its secret', async (
     await run('keys create --name agent --role admin --scopes a,b --rate-limit 60')
   ).stdout.trim()
   const { stdout } = await run('keys list')
-  expect(stdout).toMatch(/admin +a,b +- +60\/min .* agent/)
+  expect(stdout).toMatch(/admin +a,b +- +- +- +60\/min .* agent/)
   expect(stdout).not.toContain(key)
 
   const { url } = await serving(['--keys'], { cwd })

@@ -114,7 +114,8 @@ describeWith('redis-server', 'the Worker in workerd', () => {
     const issuer = await serveOnLoopback((_, response) => response.end(JSON.stringify(document)))
     onTestFinished(issuer.close)
     document.jwks_uri = `${issuer.url}/keys`
-    const { search } = await deploy({
+    const { search, url } = await deploy({
+      TOOLSIFT_URL: 'https://tools.example.com',
       TOOLSIFT_JWT_ISSUER: issuer.url,
       TOOLSIFT_JWT_AUDIENCE: 'tools',
     })
@@ -127,6 +128,11 @@ describeWith('redis-server', 'the Worker in workerd', () => {
     const token = await tokenFor('tools')
     const replies = await Promise.all([1, 2, 3].map(() => search(token, { query: 'salaries' })))
     for (const reply of replies) expect(namesOf(reply)[0]).toBe('run_payroll')
+    const { resource } = await (
+      await fetch(`${url}/.well-known/oauth-protected-resource/mcp`)
+    ).json()
+    expect(resource).toBe('https://tools.example.com/mcp')
+    expect(await search(await tokenFor(resource), RAIN)).toMatchObject({ status: 200 })
     expect(await search(await tokenFor('another'), RAIN)).toMatchObject({ status: 401 })
   })
 

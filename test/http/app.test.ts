@@ -166,6 +166,9 @@ describe('observation', () => {
     expect(entries).toEqual([
       {
         id: 'trace-1',
+        at: expect.any(String),
+        action: 'search',
+        outcome: 'done',
         method: 'POST',
         route: '/v1/search',
         status: 200,

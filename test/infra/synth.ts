@@ -15,6 +15,15 @@ export function synth(props = {}, name = 'Tools') {
     catalog: EXAMPLE_CATALOG,
     ...(typeof props === 'function' ? props(stack) : props),
   })
-  const { template, templateFullPath } = app.synth().getStackByName(name)
-  return { outdir, json: template, path: templateFullPath, template: Template.fromJSON(template) }
+  const { template, templateFullPath, messages } = app.synth().getStackByName(name)
+  const warnings = messages
+    .map(({ entry }) => String(entry.data))
+    .filter((it) => it.includes('toolsift:'))
+  return {
+    outdir,
+    warnings,
+    json: template,
+    path: templateFullPath,
+    template: Template.fromJSON(template),
+  }
 }

@@ -22,6 +22,11 @@ const everything = lazy(() =>
     return {
       architecture: Architecture.ARM_64,
       provisionedConcurrency: 2,
+      run: true,
+      domain: {
+        name: 'tools.example.com',
+        certificateArn: 'arn:aws:acm:us-east-1:123456789012:certificate/1',
+      },
       jwt: { issuer: 'https://id.example.com', audience: 'tools' },
       builder: { vpc, variablesPath: '/team/tools/' },
     }
@@ -115,7 +120,7 @@ describe('ToolSearchApi', () => {
     searchOnly().template.resourceCountIs('AWS::S3::Bucket', 0)
   })
 
-  it('sends requests to the warm alias, and puts only the builder in the VPC', () => {
+  it('sends requests to the warm alias, and keeps the search function out of the VPC', () => {
     const [alias] = find(everything(), 'AWS::Lambda::Alias')
     expect(alias.Properties.ProvisionedConcurrencyConfig.ProvisionedConcurrentExecutions).toBe(2)
     everything().template.hasResourceProperties('AWS::ApiGatewayV2::Integration', {
@@ -128,7 +133,43 @@ describe('ToolSearchApi', () => {
     expect(search.VpcConfig).toBeUndefined()
   })
 
+  it('lets only the call function and the builder read sources’ secrets, and routes calls there', () => {
+    const readsSecrets = (id) =>
+      JSON.stringify(statementsOf(everything(), id)).includes('team/tools/*')
+    expect(['Search', 'Call', 'Builder'].map(readsSecrets)).toEqual([false, true, true])
+    expect([...actionsOf(everything(), 'Call')].filter((it) => it.startsWith('s3'))).toEqual([
+      's3:GetObject',
+    ])
+    const routes = find(everything(), 'AWS::ApiGatewayV2::Route').map(
+      ({ Properties }) => Properties.RouteKey,
+    )
+    expect(routes.sort()).toEqual(['$default', 'ANY /mcp', 'ANY /v1/tools/call'])
+  })
+
+  it('answers at a domain of one’s own, and takes tokens for it', () => {
+    everything().template.resourceCountIs('AWS::ApiGatewayV2::ApiMapping', 1)
+    expect(everything().json.Outputs.ToolsiftUrl.Value).toBe('https://tools.example.com')
+    const [{ Properties }] = find(everything(), 'AWS::Lambda::Function', 'Call')
+    expect(JSON.stringify(Properties.Environment)).toMatch(/https:..tools.example.com.*ApiEndpoint/)
+  })
+
+  it('names each command that has no pulled tools', () => {
+    const folder = folderWith({
+      'toolsift.yaml': {
+        sources: { files: { command: 'files' }, off: { command: 'off', disabled: true } },
+      },
+    })
+    expect(synth({ config: join(folder, 'toolsift.yaml') }).warnings).toEqual([
+      expect.stringMatching(/"files" is a command.*toolsift pull/),
+    ])
+  })
+
   it.each([
+    [
+      'run with no builder',
+      { builder: false, catalog: undefined, run: true },
+      /run needs the builder/,
+    ],
     ['a URL in place of a parameter’s name', { upstashParameter: 'https://x.io' }, /the name of/],
     [
       'a catalog that is not there',

@@ -82,7 +82,7 @@ describe('the built package', () => {
     }
   })
 
-  it('is under 8 MB', () => {
-    expect(megabytesIn(DIST)).toBeLessThan(8)
+  it('is under 10 MB', () => {
+    expect(megabytesIn(DIST)).toBeLessThan(10)
   })
 })

@@ -4,7 +4,6 @@ import { expect, it } from 'vitest'
 import { serveEngine } from '../../src/http/app.js'
 import { createApi, createKey, createMemoryStore, publishCatalog } from '../../src/index.js'
 import { createGateway } from '../../src/mcp/gateway.js'
-import { answerOverHttp } from '../../src/mcp/server.js'
 import { openEngine } from '../../src/tool-search.js'
 import { folderWith } from '../support/files.js'
 import { serveOnLoopback } from '../support/mcp.js'
@@ -133,6 +132,7 @@ it('neither shows nor runs a hidden tool in the gateway', async () => {
     const engine = await openEngine({ store, model, gateway: true, config: configOf(world, url) })
     const gateway = createGateway(engine, {
       inputs: engine.catalog.inputs,
+      questions: store,
       timeoutMs: 60_000,
       onError: console.error,
     })
@@ -140,7 +140,7 @@ it('neither shows nor runs a hidden tool in the gateway', async () => {
     const app = serveEngine(
       () => engine,
       { keyless },
-      (...asked) => answerOverHttp(gateway, ...asked),
+      () => gateway,
     )
     const client = await inProcess(app, world)
     const hidden = await checkNothingShows(world, client, ['call_tool', 'call_read_tool'])
