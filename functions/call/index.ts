@@ -35,6 +35,7 @@ const opened = lazyAsync(async () => {
     questions: options.store,
     endsAt: () => endsAt,
     onError: log.error,
+    keyFlags: ['--run', '--stack', settings.stack],
     onAdvice: log.advice,
   })
   return { engine, gateway }

@@ -10,6 +10,7 @@ import type { Client } from './client.js'
 /**
  * Runs a toolbox's imported tools on a gateway or deployment, which holds their credentials. The
  * toolbox still asks for approval, so its key needs `--approve` for the tools that the server confirms.
+ * It says whether it asked, since the server may know a tool as riskier than the search did.
  *
  * @example
  * const client = createClient({ url, apiKey })
@@ -40,7 +41,7 @@ export async function remoteUpstream(
           client
             // With no caller of its own, a toolbox acts as its key.
             .callTool(
-              { name, arguments: input as JsonObject, attributes },
+              { name, arguments: input as JsonObject, attributes, approved: approval !== false },
               caller === ANONYMOUS ? undefined : caller,
               signal,
             )

@@ -19,6 +19,8 @@ export interface Listing {
   baseUrl?: string
   /** What an MCP server says about using its tools. */
   instructions?: string
+  /** A person's login was used, so it may show what only that person may know. */
+  isPersonal?: true
   /** What was wrong with the parts that were left out. */
   warnings?: string[]
   /** What earlier listings showed, from which a slow rename can be told. */

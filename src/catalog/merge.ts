@@ -35,13 +35,17 @@ export function merge(
   inputs: CatalogInputs,
   answers: ReadonlyMap<Source, SourceAnswer>,
   savedListings: Bytes | undefined,
-  { strict, accept }: Pick<CatalogOptions, 'strict' | 'accept'>,
+  { strict, accept, logins }: Pick<CatalogOptions, 'strict' | 'accept' | 'logins'>,
 ): MergedCatalog {
   const { config, pulled, files, examples, ...own } = inputs
   const base = { ...own, config, profiles: config.profiles, sources: [], awaited: 0 }
   if (config.sources.length + config.overlays.length + examples.size === 0) return base
 
   const saved = decodeListings(savedListings)
+  // A server with keys may share its store with its user's own gateway.
+  const isLent = (name: string) =>
+    logins !== 'shared' || config.sources.some((it) => it.name === name && it.oauth?.shareLogin)
+  saved.sources = saved.sources.filter(({ name, listing }) => !listing.isPersonal || isLent(name))
   const offered = config.sources
     .filter(isLive)
     .map((source) => stateOf(source, answers.get(source) ?? {}, inputs, saved, accept))

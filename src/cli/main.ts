@@ -2,8 +2,10 @@
 import { Command, CommanderError, Option } from 'commander'
 import { ROLES } from '../access/caller.js'
 import { CONFIG_NAMES, PULLED_FOLDER } from '../catalog/files.js'
+import { lazy } from '../common/async.js'
 import { hasCode } from '../common/errors.js'
 import { LIMITS } from '../common/limits.js'
+import { finishWork, onUnfinishedWork } from '../common/shutdown.js'
 import { VERSION } from '../common/version.generated.js'
 import { FORMATS } from '../tool/formats.js'
 import {
@@ -324,6 +326,23 @@ program
   .option('--hooks <file>', 'a module that exports canAccess, providers or both')
   .addOption(modelOption())
   .action(lazily(commands.worker, 'runWorker'))
+
+/** The listener stays until the work is done, since libraries end the process if theirs is the only one. */
+function finishWorkOn(signal: NodeJS.Signals, graceMs: number): void {
+  const stop = lazy(async () => {
+    await finishWork(graceMs)
+    process.off(signal, stop).kill(process.pid, signal)
+  })
+  process.on(signal, stop)
+}
+// Only once there is such work, since a listener cannot interrupt a busy process.
+onUnfinishedWork(
+  lazy(() => {
+    finishWorkOn('SIGINT', 0)
+    finishWorkOn('SIGHUP', 0)
+    finishWorkOn('SIGTERM', 5000)
+  }),
+)
 
 process.stdout.on('error', (error) => {
   // `toolsift search … | head` closes the pipe early. Any other error, such as a full disk, lost output.

@@ -60,6 +60,7 @@ export function unlessDamaged<Value>(loading: Promise<Value>): Promise<Value | u
 
 export class RateLimited extends ToolsiftError {
   constructor(
+    readonly keyId: string,
     limit: number,
     readonly retryAfterSeconds: number,
   ) {

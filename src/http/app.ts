@@ -193,7 +193,10 @@ function errorReply(
   const { code, message } = known
     ? error
     : { code: 'internal', message: 'Something went wrong. The server’s log has the cause.' }
-  if (error instanceof RateLimited) c.header('Retry-After', String(error.retryAfterSeconds))
+  if (error instanceof RateLimited) {
+    c.header('Retry-After', String(error.retryAfterSeconds))
+    c.set('outcome', { ...c.get('outcome'), keyId: error.keyId })
+  }
   if (status === 401) c.header('WWW-Authenticate', challengeOf(c, jwt))
   const { action, outcome = code } = c.get('outcome')
   c.set('outcome', { ...c.get('outcome'), ...(action && { outcome }), error: code })

@@ -34,7 +34,7 @@ export type AppEnv = {
     caller: Caller | undefined
     stopwatch: Stopwatch
     /** What a route adds to the request's log entry. */
-    outcome: Partial<AuditEvent> & Pick<RequestEntry, 'error'>
+    outcome: Partial<AuditEvent> & Pick<RequestEntry, 'error' | 'keyId'>
     /** Gives a search or call an entry of its own, in place of the request's. It may end after the reply has begun. */
     auditApart(): Audit
   }

@@ -3,6 +3,7 @@ import type * as z from 'zod'
 import type { Caller, Role } from '../access/caller.js'
 import { ANONYMOUS, hasRole } from '../access/caller.js'
 import { eventOf } from '../common/audit.js'
+import type { JsonObject } from '../common/json.js'
 import type { Gateway } from '../mcp/gateway.js'
 import type { LoadReply, NamedProfile, Reply, ReplyName, SearchReply } from '../schema/replies.js'
 import type { LoadRequest, SearchRequest } from '../schema/requests.js'
@@ -71,8 +72,10 @@ export const SEARCH_ROUTES: CheckedRoute<{ search: SearchService }>[] = [
     summary: 'Get tools by name',
     body: loadRequest,
     reply: 'load',
-    answer: async (c, { search }, caller) =>
-      logged(c, await search.loadTools(await readBody<LoadRequest>(c), caller)),
+    async answer(c, { search }, caller) {
+      c.set('outcome', { action: 'load' })
+      return logged(c, await search.loadTools(await readBody<LoadRequest>(c), caller))
+    },
   },
   {
     id: 'status',
@@ -107,7 +110,8 @@ export const CALL_ROUTES: CheckedRoute<{ gateway: Gateway }>[] = [
       c.set('outcome', { action: 'call' })
       // A server that only searches never loads this.
       const { parseExactly } = await import('../common/large-integers.js')
-      const request = await readBody(c, parseExactly)
+      const request = await readBody<JsonObject>(c, parseExactly)
+      c.set('outcome', { action: 'call', tool: String(request.name).slice(0, 64) })
       return gateway.callTool(request, caller, (event) => c.set('outcome', event), c.req.raw.signal)
     },
   },

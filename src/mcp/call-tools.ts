@@ -79,7 +79,10 @@ export function callTools({ questions, howToAllow, ...options }: CallToolsOption
       const { name, arguments: args, ...stray } = call.args
       // Were arguments put beside the name dropped, the tool would run with its defaults.
       if (typeof name !== 'string' || Object.keys(stray).length > 0) {
-        audit({ action: 'call', outcome: 'invalid_arguments' }, performance.now())
+        audit(
+          { action: 'call', tool: String(name).slice(0, 64), outcome: 'invalid_arguments' },
+          performance.now(),
+        )
         return errorResult('Give the tool’s "name", and all of its input inside "arguments".')
       }
       // A client from before there were modes declares none, and means forms.

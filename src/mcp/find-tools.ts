@@ -208,7 +208,7 @@ export function searchTools(
   ]
 }
 
-function describeDown({ name, hasTools, cause }: DownSource): string {
+export function describeDown({ name, hasTools, cause }: DownSource): string {
   const effect = hasTools ? 'calls to its tools may fail' : 'its tools are missing'
   return `The source ${JSON.stringify(name)} is down, so ${effect}${cause ? `: ${cause.replace(/\.$/, '')}` : ''}.`
 }

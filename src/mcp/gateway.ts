@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import type { Caller } from '../access/caller.js'
-import { ANONYMOUS } from '../access/caller.js'
+import { ANONYMOUS, narrowed } from '../access/caller.js'
 import type { FailureCode } from '../call/outcome.js'
 import { Refusal, ToolError } from '../call/outcome.js'
 import type { ToolRunner } from '../call/runnable.js'
@@ -14,11 +14,13 @@ import { withDigitStrings } from '../common/large-integers.js'
 import { validate } from '../common/validate.js'
 import type { Engine } from '../engine.js'
 import type { CallReply, ToolResult } from '../schema/replies.js'
+import type { AccessRequest } from '../schema/requests.js'
 import { callRequest } from '../schema/requests.js'
+import { startsWithSource } from '../tool/name.js'
 import type { CallToolsOptions } from './call-tools.js'
 import { CALL_READ_TOOL, CALL_TOOL, callTools } from './call-tools.js'
 import type { Offer } from './find-tools.js'
-import { createSearchEndpoint, searchTools, sourcesSeenBy } from './find-tools.js'
+import { createSearchEndpoint, describeDown, searchTools, sourcesSeenBy } from './find-tools.js'
 import type { RunToolOptions } from './run-tool.js'
 import { runTool } from './run-tool.js'
 import type { McpEndpoint, McpRequest } from './server.js'
@@ -30,6 +32,8 @@ export interface GatewayOptions
   inputs?(): OwnTools
   /** For a published snapshot, which may hold tools that cannot run: what can. Only a caller with `run` may then run any. */
   upstream?(): Promise<ToolRunner>
+  /** The flags with which `toolsift keys create` makes a key for this server. */
+  keyFlags: string[]
   /** Hears what an administrator could do for a caller who was refused. */
   onAdvice(text: string): void
 }
@@ -57,7 +61,7 @@ const ERROR_CODES: Partial<Record<FailureCode, ErrorCode>> = {
 /** Two tools that search the engine, and two that run what it finds. */
 export function createGateway(
   engine: Engine,
-  { inputs, upstream, onAdvice, ...options }: GatewayOptions,
+  { inputs, upstream, keyFlags, onAdvice, ...options }: GatewayOptions,
 ): Gateway {
   const { onError } = options
   const mayRun = (caller: Caller | undefined) => !upstream || caller?.run === true
@@ -86,10 +90,16 @@ export function createGateway(
     return { sources: runner.sources, present: (tool) => runner.resolve(tool) && present(tool) }
   }
 
-  function howToAllow(tool: string, { id }: Caller): string {
+  function howToAllow(tool: string, { id, scopes, profile }: Caller): string {
     const refusal = `${tool} did not run: each call needs the user's confirmation, and this client cannot ask for it.`
     if (id !== undefined || !inputs) {
-      const command = `toolsift keys create ${upstream ? '--run ' : ''}--approve ${tool}`
+      const grants = [
+        ...(scopes.length > 0 ? ['--scopes', scopes.join()] : []),
+        ...(profile ? ['--profile', profile] : []),
+      ]
+      const command = ['toolsift', 'keys', 'create', '--approve', tool, ...keyFlags, ...grants]
+        .map(forShell)
+        .join(' ')
       onAdvice(
         `${JSON.stringify(id)} cannot be asked to confirm ${tool}. If it does its own approving, give it a key from \`${command}\`, or a token whose toolsift_approve names the tool.`,
       )
@@ -102,8 +112,16 @@ export function createGateway(
     return `${refusal} To allow it unasked, the user can add this line ${where}:\n  ${JSON.stringify(tool)}: { approval: false }`
   }
 
+  /** A source that has never listed its tools makes each of them look missing. */
+  async function findOrNameSource(name: string, caller: Caller, request?: AccessRequest) {
+    const tool = await engine.findRunnable(name, caller, request)
+    const down = tool ? [] : await engine.downSources(narrowed(caller, request?.scopes))
+    const source = down.find((it) => !it.hasTools && startsWithSource(name, it.name))
+    if (source) throw new ToolError(describeDown(source))
+    return tool
+  }
   const find: RunToolOptions['find'] = (...asked) =>
-    engine.findRunnable(...asked).catch((error: unknown) => {
+    findOrNameSource(...asked).catch((error: unknown) => {
       if (hasCode(error, 'not_found')) throw new Refusal('unavailable', messageOf(error))
       throw hasCode(error, 'no_snapshot') ? new ToolError(messageOf(error)) : error
     })
@@ -139,16 +157,22 @@ export function createGateway(
         name,
         arguments: args,
         onBehalfOf,
+        approved,
         ...access
       } = validate(callRequest, request, 'invalid_request')
       const caller = { ...sender, onBehalfOf }
       const outcome = await runTool(
         { ...options, find },
-        { name, arguments: args, caller, access, audit, signal },
+        { name, arguments: args, caller, access, isUnapproved: approved === false, audit, signal },
       )
       if (outcome.status === 'done') return withDigitStrings(outcome.output)
       if (outcome.status === 'pending')
-        throw new ToolsiftError('approval_required', howToAllow(outcome.request.tool, caller))
+        throw new ToolsiftError(
+          'approval_required',
+          approved === false
+            ? `${outcome.request.tool} did not run: it needs approval here, and had none. It may have just changed, so call it again shortly.`
+            : howToAllow(outcome.request.tool, caller),
+        )
       throw new ToolsiftError(ERROR_CODES[outcome.code] ?? 'upstream_failed', outcome.message)
     },
   }
@@ -159,3 +183,6 @@ function present({ definition }: ToolResult): object {
   const callWith = annotations?.readOnlyHint ? CALL_READ_TOOL : CALL_TOOL
   return { name, description, inputSchema, callWith }
 }
+
+const forShell = (word: string) =>
+  /^[\w./:,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`

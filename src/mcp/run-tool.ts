@@ -7,9 +7,10 @@ import type { Outcome } from '../call/outcome.js'
 import { Refusal, SourceFailure, ToolError, toText } from '../call/outcome.js'
 import type { RunnableTool } from '../call/runnable.js'
 import type { Audit, AuditEvent } from '../common/audit.js'
-import { endsWithin } from '../common/deadline.js'
+import { endsWithin, untilAborted } from '../common/deadline.js'
 import { mapLeaves } from '../common/json.js'
 import { printsAsNumber } from '../common/large-integers.js'
+import { finishBeforeExit } from '../common/shutdown.js'
 import type { AccessRequest } from '../schema/requests.js'
 import type { HttpReply } from '../sources/http/call.js'
 import { isReadOnly, needsApproval } from '../tool/tool.js'
@@ -36,6 +37,8 @@ export interface GatewayCall {
   ifNotReadOnly?: string
   /** A person's answer to this very request, if the call carries one. */
   answer?(request: ApprovalRequest): Promise<boolean | undefined>
+  /** The client took the tool for one that needs no approval. Its grant then does not count, and no host has confirmed. */
+  isUnapproved?: boolean
   /** Whether a person can be asked. */
   canAsk?: boolean
   signal?: AbortSignal
@@ -45,14 +48,31 @@ export interface GatewayCall {
 /** Takes a call down the call path under the gateway's policy, and audits it. A large integer in the result is a bigint. */
 export async function runTool(
   { find, timeoutMs, endsAt, onError }: RunToolOptions,
-  { name, caller, access, ifNotReadOnly, answer, canAsk, signal, audit, ...given }: GatewayCall,
+  {
+    name,
+    caller,
+    access,
+    ifNotReadOnly,
+    answer,
+    canAsk,
+    isUnapproved,
+    signal,
+    audit,
+    ...given
+  }: GatewayCall,
 ): Promise<Outcome<CallToolResult>> {
   const startedAt = performance.now()
   let tool: RunnableTool | undefined
   let approved: AuditEvent['approved']
 
+  const stop = new AbortController()
+  const cancel = () => stop.abort()
+  if (signal?.aborted) cancel()
+  signal?.addEventListener('abort', cancel, { once: true })
+
   /** With keys, only an admin reads why a source is down. */
   const withoutCause = (effect: string) => (error: unknown) => {
+    if (stop.signal.aborted) throw new Refusal('cancelled', `The call was cancelled. ${effect}`)
     if (!(error instanceof SourceFailure && error.isInternal) || !caller.id) throw error
     onError(error.message)
     if (hasRole(caller, 'admin')) throw error
@@ -62,7 +82,9 @@ export async function runTool(
   }
 
   async function findInTime(): Promise<RunnableTool | undefined> {
-    const finding = find(name, caller, access).catch(withoutCause('The call was not sent.'))
+    const finding = untilAborted(find(name, caller, access), stop.signal).catch(
+      withoutCause('The call was not sent.'),
+    )
     if (!endsAt || (await endsWithin(endsAt() - Date.now(), finding))) return finding
     throw new Refusal(
       'timeout',
@@ -82,7 +104,7 @@ export async function runTool(
         throw new ToolError(`${found.name} is not marked read-only. ${ifNotReadOnly}`)
       return {
         ...found,
-        approval: needsApproval(found, { hostConfirms: true }),
+        approval: needsApproval(found, { hostConfirms: !isUnapproved }),
         get timeoutMs() {
           return endsAt && Math.max(1, endsAt() - Date.now())
         },
@@ -99,16 +121,22 @@ export async function runTool(
   })
 
   async function approve(request: ApprovalRequest): Promise<boolean | undefined> {
-    const isGranted = approvesItself(caller, tool!)
+    const isGranted = !isUnapproved && approvesItself(caller, tool!)
     const isApproved = isGranted || (await answer?.(request))
     if (isApproved) approved = isGranted ? 'grant' : 'person'
     return isApproved
   }
 
   const args = mapLeaves(given.arguments, asSent)
-  const outcome = await path.call(
-    { id: crypto.randomUUID(), name, arguments: args },
-    { caller: narrowed(caller, access?.scopes), attributes: access?.attributes, signal, approve },
+  const options = {
+    caller: narrowed(caller, access?.scopes),
+    attributes: access?.attributes,
+    signal: stop.signal,
+    approve,
+  }
+  const outcome = await finishBeforeExit(
+    path.call({ id: crypto.randomUUID(), name, arguments: args }, options),
+    cancel,
   )
   const { onBehalfOf } = caller
   const about = {

@@ -137,8 +137,16 @@ export async function answerOverHttp(
   for (const _ of batch.filter((it) => isObject(it) && 'id' in it && 'method' in it).slice(1))
     await countAgain()
   const greets = isObject(parsedBody) && GREETINGS.includes(parsedBody.method)
-  const usesTools = [parsedBody].flat().some((it) => isObject(it) && it.method === 'tools/call')
-  const audit = usesTools ? auditApart() : () => {}
+  const calls = [parsedBody]
+    .flat()
+    .filter((it) => isObject(it) && it.method === 'tools/call') as JsonObject[]
+  const audit = calls.length > 0 ? auditApart() : () => {}
+  // The SDK refuses these before any tool hears of them.
+  for (const _ of calls.filter(
+    ({ params }) =>
+      !isObject(params) || typeof params.name !== 'string' || !isObject(params.arguments ?? {}),
+  ))
+    audit({ action: 'call', outcome: 'invalid_request' }, performance.now())
   const serve = async () =>
     createServer(endpoint, caller, greets ? await endpoint.instructions(caller) : undefined, audit)
   // The tools never change, and an open stream would hold a Lambda until it timed out.

@@ -174,6 +174,12 @@ export const callRequest = z.strictObject({
     .record(z.string(), z.unknown(), 'must be an object')
     .nullish()
     .describe('As the tool’s input schema describes them.'),
+  approved: z
+    .boolean()
+    .optional()
+    .describe(
+      '`false` says that nobody approved this call. It then runs only if it needs no approval, whatever the key may approve.',
+    ),
   onBehalfOf: text
     .max(256)
     .optional()

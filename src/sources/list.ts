@@ -52,7 +52,8 @@ export async function listSource(
     })
     const listing = await checkListing(source, fetched, resolved!)
     if (listing.tools.length === 0) throw new Error(listing.warnings?.[0] ?? 'it lists no tools')
-    return listing
+    const { kind, tokens = [] } = resolved!.bearer ?? {}
+    return kind === 'login' && tokens.length > 0 ? { ...listing, isPersonal: true } : listing
   } catch (error) {
     // Wait for the server's processes to end.
     await fetching?.catch(() => {})
@@ -79,9 +80,15 @@ async function fetchDocuments(
 
   const { pathname, username, password } = new URL(url)
   if (username || password) throw new Error('its URL holds a login. Send that in "headers" instead')
+  // A token is for the API, whose document may lie elsewhere.
+  const isApiHost =
+    !source.oauth?.resource || url.startsWith(source.oauth.resource.replace(/\/*$/, '/'))
   const asFile = async () => ({
     documents: await parseDocuments(
-      await download({ url, headers: await headersOf(source) }, signal),
+      await download(
+        { url, headers: isApiHost ? await headersOf(source) : source.headers },
+        signal,
+      ),
       'its reply',
     ),
   })

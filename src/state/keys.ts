@@ -115,7 +115,7 @@ export function createKeyChecker(follower: RecordFollower): KeyChecker {
       await endsWithin(COUNTER_WAIT_MS, Promise.allSettled([counting]))
     }
     if (used > limit)
-      throw new RateLimited(limit, Math.ceil((MINUTE_MS - (now() % MINUTE_MS)) / 1000))
+      throw new RateLimited(id, limit, Math.ceil((MINUTE_MS - (now() % MINUTE_MS)) / 1000))
   }
 
   return {

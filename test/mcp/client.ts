@@ -84,7 +84,7 @@ export async function gatewayWithKeys(
   )
   onTestFinished(() => child.kill())
   await eventually(() => expect(output.stdout, output.stderr).toContain('/mcp'))
-  return { url: output.stdout.match(/http\S+/)[0], keys, output, store }
+  return { url: output.stdout.match(/http\S+/)[0], keys, output, store, child }
 }
 
 export const configOf = (content, files) =>

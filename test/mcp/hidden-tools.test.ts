@@ -133,6 +133,7 @@ it('neither shows nor runs a hidden tool in the gateway', async () => {
     const gateway = createGateway(engine, {
       inputs: engine.catalog.inputs,
       questions: store,
+      keyFlags: [],
       timeoutMs: 60_000,
       onError: console.error,
     })

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process'
+import { once } from 'node:events'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
 import { describe, expect, it } from 'vitest'
@@ -72,7 +73,7 @@ it('takes a confirmation at another replica, once', async () => {
 })
 
 it('lets a key approve what its patterns cover, but no explicit approval by a wildcard', async () => {
-  const { clients, keys, url, output } = await team([
+  const { clients, keys, url, output, store } = await team([
     {},
     { approve: ['notes__*'] },
     { approve: ['notes__publish'] },
@@ -97,7 +98,7 @@ it('lets a key approve what its patterns cover, but no explicit approval by a wi
     /^notes__wipe did not run[^/]*administrator[^/]*$/,
   )
   await eventually(() =>
-    expect(output.stderr).toContain('toolsift keys create --approve notes__wipe'),
+    expect(output.stderr).toContain(`toolsift keys create --approve notes__wipe --store ${store}`),
   )
 })
 
@@ -119,6 +120,47 @@ describe('POST /v1/tools/call', () => {
     }
     expect(pids.map((it) => pids.indexOf(it))).toEqual([0, 1, 0])
     expect(server.calls()).toHaveLength(3)
+  })
+
+  it('runs nothing under a grant that the toolbox took for read-only', async () => {
+    const {
+      clients: [client],
+      server,
+    } = await team([{ approve: ['*'] }])
+    const stale = {
+      ...client,
+      loadTools: async (...asked) =>
+        JSON.parse(
+          JSON.stringify(await client.loadTools(...asked)).replace(
+            '"approval":true',
+            '"approval":false',
+          ),
+        ),
+    }
+    const toolbox = await createToolbox({ search: stale, upstream: await remoteUpstream(client) })
+    const { answers } = await toolbox.run([{ id: 'c', name: 'notes__wipe' }])
+    expect([answers[0].text, server.calls()]).toEqual([
+      expect.stringContaining('needs approval'),
+      [],
+    ])
+  })
+
+  it('ends and audits the calls in flight when it is stopped', async () => {
+    const {
+      clients: [client],
+      child,
+      server,
+      audit,
+    } = await team([{}])
+    const calls = [1000, 60_000].map((waitMs) =>
+      client.callTool({ name: 'notes__read', arguments: { waitMs } }),
+    )
+    const settled = Promise.allSettled(calls)
+    await eventually(() => expect(server.calls()).toHaveLength(2))
+    child.kill()
+    await once(child, 'close')
+    expect((await settled).map(({ status }) => status)).toEqual(['fulfilled', 'rejected'])
+    expect(audit().map(({ outcome }) => outcome)).toEqual(['done', 'cancelled'])
   })
 
   it('names what is wrong with a request', async () => {
@@ -302,6 +344,9 @@ describe('what the model reads', () => {
     const { note } = await user.search('edit the wiki page', { source: 'wiki' })
     expect(note).toMatch(
       /^The source "wiki" is down, so its tools are missing\. No tool fits these words\. Try once more/,
+    )
+    expect(textOf(await user.call('wiki__edit'))).toBe(
+      'The source "wiki" is down, so its tools are missing.',
     )
     expect((await admin.search('edit the wiki page')).note).toContain('no-such-program')
     expect(JSON.stringify(await admin.search('run the payroll'))).not.toContain('"payroll')

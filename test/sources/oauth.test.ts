@@ -106,6 +106,36 @@ describe('toolsift login', () => {
     expect(readdirSync(world.logins)).toEqual([])
   })
 
+  it('saves a renewed token though it is stopped meanwhile', async () => {
+    const { issuer, login, options } = await setUp()
+    await login()
+    await issuer.revokeAccess()
+    const { child } = start(['pull'], options)
+    issuer.settings.beforeReply = () => child.kill('SIGINT') && setTimeout(300)
+    await once(child, 'close')
+    issuer.settings.beforeReply = undefined
+    expect([child.signalCode, (await toolsift(['pull'], options)).code]).toEqual(['SIGINT', 0])
+  })
+
+  it('shows callers with keys nothing that it listed, and serves no other source', async () => {
+    const { login, host, config, server, options } = await setUp()
+    await login()
+    const store = folderWith()
+    await (await host({ store })).indexed('notes__whoami')
+    const { url, keys } = await gatewayWithKeys(config, [{}], [], { ...options, store })
+    const caller = await overHttp(url, { key: keys[0] })
+    await eventually(async () =>
+      expect(await caller.search('who am I')).toMatchObject({
+        tools: [],
+        note: expect.stringContaining('is down'),
+      }),
+    )
+    const twin = configOf({ sources: { team: { url: server.url, oauth: { shareLogin: true } } } })
+    expect((await toolsift(['pull', '--config', twin], options)).stderr).toContain(
+      'toolsift login team',
+    )
+  })
+
   it('turns away a callback with another state, and goes on waiting', async () => {
     const { login } = await setUp()
     const { code } = await login(async (callback) => {

@@ -63,6 +63,10 @@ export async function startIssuer(settings = {}) {
       },
     },
   })
+  provider.use(async (_, next) => {
+    await next()
+    await settings.beforeReply?.()
+  })
   provider.on('grant.success', (context) => grants.push(context.oidc.params.grant_type))
   const issued = []
   for (const kind of ['access_token', 'client_credentials'])

@@ -44,7 +44,7 @@ export async function runLogin(
 }
 
 export async function runLogout(name: string, flags: LoginFlags, command: Command): Promise<void> {
-  const outcome = await signOut((await serverNamed(name, flags, command)).url!)
+  const outcome = await signOut(await serverNamed(name, flags, command))
   const messages = {
     none: `There was no login for "${name}".`,
     revoked: `Signed out of "${name}".`,

@@ -1,6 +1,6 @@
 import { once } from 'node:events'
 import type { AddressInfo } from 'node:net'
-import { join } from 'node:path'
+import { join, resolve } from 'node:path'
 import { finished } from 'node:stream/promises'
 import { type ServerType, serve } from '@hono/node-server'
 import { serveStdio } from '@modelcontextprotocol/server/stdio'
@@ -14,6 +14,7 @@ import { forLog, since } from '../../common/audit.js'
 import { hasCode } from '../../common/errors.js'
 import { isLoopback } from '../../common/loopback.js'
 import { count } from '../../common/reporting.js'
+import { finishWork } from '../../common/shutdown.js'
 import { userCacheFolder } from '../../embedding/model.js'
 import type { Api, HttpOptions } from '../../http/app.js'
 import { serveEngine } from '../../http/app.js'
@@ -140,6 +141,7 @@ export async function runMcp(
     questions: port === undefined ? createMemoryStore() : engine.store,
     timeoutMs,
     onError: reportError,
+    keyFlags: ['--store', store === 'upstash' ? store : resolve(store)],
     onAdvice: note,
   })
   const caller = { scopes, profile }
@@ -176,6 +178,7 @@ export async function runMcp(
     reportError(error)
     process.exitCode = 1
   }
+  await finishWork(0)
   await engine.catalog!.close()
   // A download or a build would keep the process alive, and both can be cut short.
   process.exit()

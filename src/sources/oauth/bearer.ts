@@ -6,7 +6,7 @@ import { CONFIG_NAMES } from '../../catalog/files.js'
 import { createQueues } from '../../common/async.js'
 import { messageOf } from '../../common/errors.js'
 import { upstreamError } from '../secrets.js'
-import type { Login, Tokens } from './logins.js'
+import type { Login, LoginKey, Tokens } from './logins.js'
 import { isSameIssuer, oauthFetch, readLogin, updateLogin, withRenewal } from './logins.js'
 
 /** Gives a source's requests their OAuth token. The MCP SDK's transports take it as it is. */
@@ -60,7 +60,7 @@ export function bearerOf(
     kind === 'none'
       ? async () => undefined
       : kind === 'login'
-        ? fromLogin(url!, oauth)
+        ? fromLogin({ name, url }, oauth)
         : fromCredentials(url, oauth)
 
   async function token(rejected?: string): Promise<string | undefined> {
@@ -89,17 +89,21 @@ const isUsable = (tokens: Tokens | undefined, rejected: string | undefined) =>
   Date.now() < (tokens.renewAt ?? Number.POSITIVE_INFINITY)
 
 /** The file is read for every request, so that a login, a logout or another process's refresh counts at once. */
-function fromLogin(url: string, { issuer }: OAuthSettings): TokenSource {
+function fromLogin(source: LoginKey, { issuer }: OAuthSettings): TokenSource {
   return async (rejected) => {
-    const saved = await readLogin(url)
+    const saved = await readLogin(source)
     if (!saved || (issuer && !isSameIssuer(issuer, saved.issuer))) return undefined
     if (isUsable(saved.tokens, rejected)) return saved.tokens
     // With no way to renew it, a token that is nearly due may still work.
     if (!saved.tokens.refresh_token)
       return saved.tokens.access_token === rejected ? undefined : saved.tokens
-    const login = await updateLogin(url, (it) =>
+    const login = await updateLogin(source, (it) =>
       !it || isUsable(it.tokens, rejected) ? it : refresh(it),
-    )
+    ).catch((error: unknown) => {
+      // While its issuer is down, the old token may last a little longer.
+      if (saved.tokens.access_token === rejected) throw error
+      return saved
+    })
     return login?.tokens
   }
 }

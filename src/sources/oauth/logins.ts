@@ -1,4 +1,4 @@
-// What `toolsift login` saves: a file for each server's URL, which only its user can read.
+// What `toolsift login` saves: a file for each source and URL, which only its user can read.
 
 import { chmod, mkdir, readFile, rm } from 'node:fs/promises'
 import { homedir } from 'node:os'
@@ -8,8 +8,10 @@ import type {
   OAuthClientInformationMixed,
   OAuthTokens,
 } from '@modelcontextprotocol/client'
+import type { Source } from '../../catalog/config/schema.js'
 import type { Awaitable } from '../../common/async.js'
 import { textId } from '../../common/hash.js'
+import { finishBeforeExit } from '../../common/shutdown.js'
 import { underLock } from '../../store/file-store.js'
 import { limitedFetch } from '../download.js'
 
@@ -37,18 +39,21 @@ export function withRenewal(tokens: OAuthTokens): Tokens {
     : tokens
 }
 
+/** Two sources may have one URL, and other scopes or other rules on who may borrow the login. */
+export type LoginKey = Pick<Source, 'name' | 'url'>
+
 /** The name is a hash, since a URL may hold a secret. */
-const fileOf = (url: string) =>
+const fileOf = ({ name, url }: LoginKey) =>
   join(
     process.env.XDG_CONFIG_HOME || join(homedir(), '.config'),
     'toolsift/logins',
-    `${textId(new URL(url).href)}.json`,
+    `${textId(`${new URL(url!).href} ${name}`)}.json`,
   )
 
 /** A damaged file counts as none, since signing in again mends it. */
-export async function readLogin(url: string): Promise<Login | undefined> {
+export async function readLogin(source: LoginKey): Promise<Login | undefined> {
   try {
-    const login = JSON.parse(await readFile(fileOf(url), 'utf8'))
+    const login = JSON.parse(await readFile(fileOf(source), 'utf8'))
     return login.version === 1 && login.tokens.access_token ? login : undefined
   } catch {
     return undefined
@@ -57,20 +62,21 @@ export async function readLogin(url: string): Promise<Login | undefined> {
 
 /** Replaces or removes a login while no other process does. A refresh token often works only once. */
 export async function updateLogin(
-  url: string,
+  source: LoginKey,
   change: (login: Login | undefined) => Awaitable<Login | undefined>,
 ): Promise<Login | undefined> {
-  const file = fileOf(url)
+  const file = fileOf(source)
   await mkdir(dirname(file), { recursive: true, mode: 0o700 })
   await chmod(dirname(file), 0o700)
-  return underLock(file, async () => {
-    const before = await readLogin(url)
+  const updating = underLock(file, async () => {
+    const before = await readLogin(source)
     const after = await change(before)
     if (!after) await rm(file, { force: true })
     else if (after !== before)
       await (await import('atomically')).writeFile(file, JSON.stringify(after), { mode: 0o600 })
     return after
   })
+  return finishBeforeExit(updating)
 }
 
 export const isSameIssuer = (one: string, other: string) =>

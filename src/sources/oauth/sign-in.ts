@@ -13,7 +13,7 @@ import { encodeText, toBase64 } from '../../common/bytes.js'
 import { endsWithin } from '../../common/deadline.js'
 import { isLoopback } from '../../common/loopback.js'
 import type { ResolvedSource } from '../resolve.js'
-import type { Login } from './logins.js'
+import type { Login, LoginKey } from './logins.js'
 import { isSameIssuer, oauthFetch, updateLogin, withRenewal } from './logins.js'
 
 export interface SignInOptions {
@@ -25,7 +25,7 @@ export interface SignInOptions {
 
 /** Signs a person in to an MCP server, and saves the login. Gives the issuer. */
 export async function signIn(
-  { url, headers, oauth = {} }: ResolvedSource,
+  { name, url, headers, oauth = {} }: ResolvedSource,
   { show, timeoutMs }: SignInOptions,
 ): Promise<string> {
   const state = crypto.randomUUID()
@@ -105,7 +105,7 @@ export async function signIn(
   }
   const { id_token, ...kept } = tokens!
   const metadata = discovery!.authorizationServerMetadata
-  await updateLogin(url!, () => ({
+  await updateLogin({ name, url }, () => ({
     version: 1,
     issuer: issuer(),
     metadata,
@@ -158,9 +158,9 @@ async function listenForCallback(state: string, port = 0) {
 }
 
 /** Forgets a login, and asks its issuer to revoke it. */
-export async function signOut(url: string): Promise<'none' | 'revoked' | 'forgotten'> {
+export async function signOut(source: LoginKey): Promise<'none' | 'revoked' | 'forgotten'> {
   let login: Login | undefined
-  await updateLogin(url, (saved) => {
+  await updateLogin(source, (saved) => {
     login = saved
     return undefined
   })
