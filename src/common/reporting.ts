@@ -29,3 +29,7 @@ export function someOf(items: readonly string[], shown = 5, separator = ', '): s
   const more = items.length - shown
   return items.slice(0, shown).join(separator) + (more > 0 ? ` and ${more} more` : '')
 }
+
+/** A word of a command that a message suggests, safe to paste. */
+export const forShell = (word: string) =>
+  /^[\w./:,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`

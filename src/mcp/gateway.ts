@@ -11,6 +11,7 @@ import { endsWithin } from '../common/deadline.js'
 import type { ErrorCode } from '../common/errors.js'
 import { hasCode, messageOf, ToolsiftError } from '../common/errors.js'
 import { withDigitStrings } from '../common/large-integers.js'
+import { forShell } from '../common/reporting.js'
 import { validate } from '../common/validate.js'
 import type { Engine } from '../engine.js'
 import type { CallReply, ToolResult } from '../schema/replies.js'
@@ -183,6 +184,3 @@ function present({ definition }: ToolResult): object {
   const callWith = annotations?.readOnlyHint ? CALL_READ_TOOL : CALL_TOOL
   return { name, description, inputSchema, callWith }
 }
-
-const forShell = (word: string) =>
-  /^[\w./:,-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`

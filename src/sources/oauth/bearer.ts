@@ -5,6 +5,7 @@ import type { OAuthSettings, Source } from '../../catalog/config/schema.js'
 import { CONFIG_NAMES } from '../../catalog/files.js'
 import { createQueues } from '../../common/async.js'
 import { messageOf } from '../../common/errors.js'
+import { forShell } from '../../common/reporting.js'
 import { upstreamError } from '../secrets.js'
 import type { Login, LoginKey, Tokens } from './logins.js'
 import { isSameIssuer, oauthFetch, readLogin, updateLogin, withRenewal } from './logins.js'
@@ -46,8 +47,8 @@ export function bearerOf(
     configFile &&
     (basename(configFile) === CONFIG_NAMES[0]
       ? ` beside ${configFile}`
-      : `, with --config ${configFile}`)
-  const signIn = `run \`toolsift login ${/^[\w.-]+$/.test(name) ? name : 'SOURCE'}\`${config ?? ''}`
+      : `, with --config ${forShell(configFile)}`)
+  const signIn = `run \`toolsift login ${forShell(name)}\`${config ?? ''}`
   const advice = {
     client_credentials: 'it refuses the token that its client credentials got',
     login: `to sign in, ${signIn}`,
