@@ -1,5 +1,6 @@
 import type { Caller } from '../access/caller.js'
 import { type ErrorCode, messageOf, ToolsiftError } from '../common/errors.js'
+import { timeoutSignal } from '../common/timeout.js'
 import type { CallReply } from '../schema/replies.js'
 import type { AccessRequest, CallRequest, ListRequest } from '../schema/requests.js'
 import type { ExplainingSearch } from '../search/service.js'
@@ -109,13 +110,11 @@ export function createClient({
     },
     // Never retried, so that it never counts twice.
     feedback: async (report, caller) => request('feedback', actingFor(caller, report), 0),
-    callTool: async (asked, caller, signal) =>
-      request(
-        'tools/call',
-        { onBehalfOf: caller?.id, ...actingFor(caller, asked) },
-        0,
-        AbortSignal.any([AbortSignal.timeout(callTimeoutMs), ...(signal ? [signal] : [])]),
-      ),
+    async callTool(asked, caller, signal) {
+      const call = { onBehalfOf: caller?.id, ...actingFor(caller, asked) }
+      return request('tools/call', call, 0, timeoutSignal(callTimeoutMs, signal))
+    },
+
     runnableSources: async () => (await request<{ sources: string[] }>('tools/call')).sources,
     why: async (asked, caller) => request('why', actingFor(caller, asked)),
   }

@@ -14,7 +14,7 @@ import {
   SETTINGS_VARIABLE,
 } from './settings.js'
 
-/** What each function finds around them in Lambda. */
+/** What each function finds around it in Lambda. */
 export function lambdaEnvironment<Settings extends FunctionSettings>() {
   const settings: Settings = JSON.parse(process.env[SETTINGS_VARIABLE]!)
   const aws = lambdaAws()

@@ -121,7 +121,7 @@ export interface McpRequest {
   auditApart(): Audit
 }
 
-/** Answers one HTTP request, of any revision, and keeps nothing.  */
+/** Answers one HTTP request, of any revision, and keeps nothing. */
 export async function answerOverHttp(
   endpoint: McpEndpoint,
   { request, caller, countAgain, auditApart }: McpRequest,

@@ -30,8 +30,9 @@ const SWITCH =
 /** These are everyday words too, so they are hidden only where they stand as a password. */
 const STOCK_PASSWORD =
   /^(postgres|mysql|redis|mongo|neo4j|admin|root|guest|user|test|example|password)$/i
+/** A port, or a URL that ends in a list or a link, is no password even if an address follows it. */
 const URL_PASSWORD =
-  /(?<=\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s/:@"[]{0,256}:)(?!\d+[/?#])[^\s"]{1,256}?(?=@(?![^\s/"]{0,256}@))/gi
+  /(?<=\b[a-z][a-z\d+.-]{0,30}:\/\/[^\s/:@"[,;)<>|]{0,256}:)(?!\d+[/?#]|\d{2,5}[,;)<>|\\\]])[^\s"]{1,256}?(?=@(?![^\s/"]{0,256}@))/gi
 /** `--api-key=…`, `Password="…";`, `?token=…`, `Authorization: Bearer …` or `"secret": "…"`. */
 const ASSIGNMENT =
   /(?<![\w-])([\w-]+)["']?\s*[=:]\s*(?="([^"]+)"|'([^']+)'|((?:\w+ )?[^\s"';&,]+))/g

@@ -2,6 +2,8 @@ import { execFile } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { promisify } from 'node:util'
+import { setFlagsFromString } from 'node:v8'
+import { runInNewContext } from 'node:vm'
 import { describe, expect, it } from 'vitest'
 import { createClient } from '../../src/agent/client.js'
 import { createToolbox, remoteUpstream } from '../../src/agent/index.js'
@@ -187,6 +189,15 @@ describe('POST /v1/tools/call', () => {
       createClient({ url, callTimeoutMs: 1000 }).callTool({ name: 'pay' }),
     ).rejects.toThrow('may have taken effect')
     expect(requests).toBe(1)
+  })
+
+  it('times out beside the caller’s own signal, even after a garbage collection', async () => {
+    setFlagsFromString('--expose-gc')
+    const { url } = await serveOnLoopback(() => runInNewContext('gc')())
+    const client = createClient({ url, callTimeoutMs: 1000 })
+    await expect(
+      client.callTool({ name: 'pay' }, undefined, new AbortController().signal),
+    ).rejects.toThrow('may have taken effect')
   })
 })
 

@@ -31,6 +31,11 @@ it('leaves paths, ids and everyday words in a result', async () => {
   expect(await echoed(values, text)).toBe(text)
 })
 
+it('takes no email address after a URL for a password', async () => {
+  const text = 'http://host:3000,ann@example.com [a](https://example.com)mailto:ann@example.com'
+  expect(await echoed({}, text)).toBe(text)
+})
+
 it('hides each credential in a result, however it is set out', async () => {
   const values = {
     API_KEYS: 'first-4711,second-4712',

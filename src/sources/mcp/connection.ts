@@ -18,6 +18,7 @@ import {
 import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
 import { canonicalJson } from '../../common/json.js'
+import { timeoutSignal } from '../../common/timeout.js'
 import type { McpAddress } from '../resolve.js'
 import { hideSecrets, upstreamError } from '../secrets.js'
 import type { ToolList } from './requests.js'
@@ -85,8 +86,8 @@ export function createMcpConnection(
 
   function connect(timeoutMs: number): Promise<McpSession> {
     // Callers share the handshake, so no caller's own signal ends it.
-    const patience = AbortSignal.timeout(Math.max(timeoutMs, DEFAULT_TIMEOUT_MS))
-    const opening = openSession(address, AbortSignal.any([closed.signal, patience]))
+    const patience = timeoutSignal(Math.max(timeoutMs, DEFAULT_TIMEOUT_MS), closed.signal)
+    const opening = openSession(address, patience)
     sessions.add(opening)
     opening.then(
       ({ client }) => {
