@@ -332,6 +332,8 @@ function finishWorkOn(signal: NodeJS.Signals, graceMs: number): void {
   const stop = lazy(async () => {
     await finishWork(graceMs)
     process.off(signal, stop).kill(process.pid, signal)
+    // A library's listener hears it later. An idle process would end first, as if it had not been stopped.
+    setTimeout(() => {}, 1000)
   })
   process.on(signal, stop)
 }
