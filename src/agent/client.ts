@@ -1,6 +1,6 @@
 import type { Caller } from '../access/caller.js'
+import { timeoutSignal } from '../common/deadline.js'
 import { type ErrorCode, messageOf, ToolsiftError } from '../common/errors.js'
-import { timeoutSignal } from '../common/timeout.js'
 import type { CallReply } from '../schema/replies.js'
 import type { AccessRequest, CallRequest, ListRequest } from '../schema/requests.js'
 import type { ExplainingSearch } from '../search/service.js'

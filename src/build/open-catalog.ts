@@ -364,10 +364,11 @@ function targetsUnder({ config, baseUrls }: MergedCatalog): (tool: NamedTool) =>
 function runnableUnder(catalog: MergedCatalog, sources: Sources): Index['runnable'] {
   const targetOf = targetsUnder(catalog)
   return async (indexed, caller) => {
-    const { source } = targetOf(indexed)
+    const stored = targetOf(indexed)
     const target = indexed.http
-      ? targetOf(indexed)
-      : await sources.findLive(source, indexed.name, caller)
+      ? stored
+      : await sources.findLive(stored.source, indexed.name, caller)
+
     if (!target) return undefined
     const tool = indexed.http ? indexed : applyOverlays([target.tool], catalog.config)[0]!
     return { ...tool, run: (args, context) => sources.call(target, args, context) }

@@ -2,6 +2,7 @@ import { messageOf } from '../common/errors.js'
 import { checkShape, isObject, type JsonObject, mapLeaves } from '../common/json.js'
 import {
   isLargeInteger,
+  isLargeNumber,
   parseExactly,
   printsAsNumber,
   stringifyExactly,
@@ -32,9 +33,6 @@ export function readArguments(name: string, given: unknown): JsonObject {
     ? mapLeaves(copy, (leaf, path) => large.get(JSON.stringify(path)) ?? leaf)
     : copy
 }
-
-const isLargeNumber = (value: unknown): value is number =>
-  typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
 
 /** A measurement such as 1e18 or 5.97e24 is too round or too large for a 64-bit id. */
 function isMeasurement(value: number, isFloat: boolean): boolean {

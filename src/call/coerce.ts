@@ -1,5 +1,5 @@
 import { checkShape, isObject, type JsonObject } from '../common/json.js'
-import { parseExactly, printsAsNumber } from '../common/large-integers.js'
+import { isLargeNumber, parseExactly, printsAsNumber } from '../common/large-integers.js'
 import { resolveLocalRef } from '../tool/schema.js'
 import type { JsonSchema } from '../tool/tool.js'
 
@@ -139,6 +139,7 @@ function readText(text: string): unknown {
 }
 
 function mayBeRounded(value: unknown): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER
+  if (isLargeNumber(value)) return true
+
   return typeof value === 'object' && value !== null && Object.values(value).some(mayBeRounded)
 }

@@ -33,6 +33,8 @@ export interface AuditOptions {
 
 /** A log event has a size limit. */
 const LONGEST_ARGUMENTS = 16_000
+/** No tool's name is longer, but a caller may send anything as one. */
+const LONGEST_NAME = 64
 
 /** An event without what users typed, unless the options ask for it. */
 export function forLog<Event extends Partial<AuditEvent>>(
@@ -42,6 +44,7 @@ export function forLog<Event extends Partial<AuditEvent>>(
   const json = logArguments && args !== undefined ? canonicalJson(args) : undefined
   return {
     ...event,
+    ...(event.tool && { tool: event.tool.slice(0, LONGEST_NAME) }),
     ...(logQueries && { query }),
     ...(json && {
       arguments:

@@ -52,3 +52,12 @@ export async function endsWithin(ms: number, work: Promise<unknown>): Promise<bo
   })
   return Promise.race([work.then(() => true), timeUp]).finally(() => clearTimeout(timer))
 }
+
+/** A signal that aborts after `ms`, or sooner with `signal`. */
+export function timeoutSignal(ms: number, signal?: AbortSignal): AbortSignal {
+  const timeout = AbortSignal.timeout(ms)
+  if (!signal) return timeout
+  // Without a listener, Node may collect a timeout that only `any` refers to, and it never fires.
+  timeout.addEventListener('abort', () => {})
+  return AbortSignal.any([timeout, signal])
+}

@@ -10,6 +10,10 @@ const LONG_INTEGER = /(?:^|[:,[])\s*(-?\d{16,})\s*(?=[,\]}]|$)/g
 export const isLargeInteger = (text: string) =>
   /^-?[1-9]\d{15,}$/.test(text) && !Number.isSafeInteger(Number(text))
 
+/** Whether a value is a number past 2^53, and so may have been rounded. */
+export const isLargeNumber = (value: unknown): value is number =>
+  typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER
+
 /** Whether `JSON.parse` might round part of a text. It is quick, and errs towards yes. */
 export function holdsLargeInteger(json: string): boolean {
   for (const [, digits] of json.matchAll(LONG_INTEGER)) if (isLargeInteger(digits!)) return true

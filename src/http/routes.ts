@@ -111,7 +111,7 @@ export const CALL_ROUTES: CheckedRoute<{ gateway: Gateway }>[] = [
       // A server that only searches never loads this.
       const { parseExactly } = await import('../common/large-integers.js')
       const request = await readBody<JsonObject>(c, parseExactly)
-      c.set('outcome', { action: 'call', tool: String(request.name).slice(0, 64) })
+      c.set('outcome', { action: 'call', tool: String(request.name) })
       return gateway.callTool(request, caller, (event) => c.set('outcome', event), c.req.raw.signal)
     },
   },

@@ -80,7 +80,7 @@ export function callTools({ questions, howToAllow, ...options }: CallToolsOption
       // Were arguments put beside the name dropped, the tool would run with its defaults.
       if (typeof name !== 'string' || Object.keys(stray).length > 0) {
         audit(
-          { action: 'call', tool: String(name).slice(0, 64), outcome: 'invalid_arguments' },
+          { action: 'call', tool: String(name), outcome: 'invalid_arguments' },
           performance.now(),
         )
         return errorResult('Give the tool’s "name", and all of its input inside "arguments".')

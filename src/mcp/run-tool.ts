@@ -139,12 +139,7 @@ export async function runTool(
     cancel,
   )
   const { onBehalfOf } = caller
-  const about = {
-    tool: tool?.name ?? name.slice(0, 64),
-    approved,
-    onBehalfOf,
-    arguments: given.arguments,
-  }
+  const about = { tool: tool?.name ?? name, approved, onBehalfOf, arguments: given.arguments }
   audit({ action: 'call', outcome: nameOf(outcome, canAsk), ...about }, startedAt)
   return outcome
 }

@@ -78,10 +78,7 @@ export function createServer(
   server.setRequestHandler('tools/call', async ({ params }, { mcpReq: request }) => {
     const tool = tools.find(({ definition }) => definition.name === params.name)
     if (!tool) {
-      audit(
-        { action: 'call', tool: params.name.slice(0, 64), outcome: 'unavailable' },
-        performance.now(),
-      )
+      audit({ action: 'call', tool: params.name, outcome: 'unavailable' }, performance.now())
       const names = tools.map(({ definition }) => definition.name).join(', ')
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The only tools here are ${names}.`)
     }

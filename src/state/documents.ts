@@ -12,6 +12,7 @@ import {
   DOCUMENTS,
   readRecord,
   readRecordUnlessLost,
+  type StateRecord,
   startRecord,
   updateRecord,
 } from './record.js'
@@ -50,10 +51,11 @@ export async function updateDocument<Item>(
       documents: { ...record.documents, [document.name]: await saveVersion(store, after) },
     }
   })
-  await cleanUp(store, DOCUMENTS, ({ documents = {} }) =>
-    Object.values(documents).map((id) => DOCUMENTS + id),
-  )
+  await cleanUp(store, DOCUMENTS, currentVersionsIn)
 }
+
+const currentVersionsIn = (record: StateRecord | undefined) =>
+  Object.values(record?.documents ?? {}).map((id) => DOCUMENTS + id)
 
 /** The document's current list, made into whatever `prepare` makes of it once for each version. */
 export function followDocument<Item, Value>(
@@ -109,7 +111,7 @@ export async function replaceDocuments(
     return { ...record, documents }
   })
   // Should the record be lost, what was dropped here must not be found again.
-  const kept = Object.values((await readRecord(store))?.documents ?? {}).map((id) => DOCUMENTS + id)
+  const kept = currentVersionsIn(await readRecord(store))
   await Promise.allSettled(
     earlier.filter((key) => !kept.includes(key)).map((key) => store.remove(key)),
   )

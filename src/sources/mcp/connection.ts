@@ -12,13 +12,14 @@ import * as z from 'zod'
 import {
   type Deadline,
   LONGEST_TIMER_MS,
+  timeoutSignal,
   untilAborted,
   withDeadline,
 } from '../../common/deadline.js'
 import { ToolsiftError } from '../../common/errors.js'
 import type { JsonObject } from '../../common/json.js'
 import { canonicalJson } from '../../common/json.js'
-import { timeoutSignal } from '../../common/timeout.js'
+
 import type { McpAddress } from '../resolve.js'
 import { hideSecrets, upstreamError } from '../secrets.js'
 import type { ToolList } from './requests.js'
